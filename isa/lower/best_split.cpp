@@ -162,7 +162,9 @@ const Split* producer_of(const View& view, const Plan& plan, std::span<const Spl
   for (std::size_t k = earlier.size(); k-- > 0;) {
     const Kernel& kernel = plan.kernels[k];
     if (kernel.output.value != view.value) continue;
-    return kernel.core == PlaceKind::kTile && kernel.shape == view.frame ? &earlier[k] : nullptr;
+    return kernel.core == PlaceKind::kTile && kernel.shape == view.frame && !kernel.has<Scatter>()
+               ? &earlier[k]
+               : nullptr;
   }
   return nullptr;
 }

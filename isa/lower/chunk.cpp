@@ -5,14 +5,13 @@
 namespace mlasim::lowering {
 namespace {
 
-constexpr std::int64_t kBiasBytes = size_of(ElementType::kInt32);
-
 std::int64_t weight_bytes(const Kernel& kernel, std::int64_t channels, const Index& part) {
   return kernel.head ? aligned(kernel.head->weight_bytes(channels, part)) : 0;
 }
 
 std::int64_t bias_bytes(const Kernel& kernel, std::int64_t channels) {
-  return kernel.head && kernel.head->bias ? aligned(channels * kBiasBytes) : 0;
+  return kernel.head && kernel.head->bias ? aligned(channels * size_of(kernel.head->bias->type()))
+                                          : 0;
 }
 
 std::int64_t data_bytes(const Recipe::Step& step, std::int64_t channels) {
@@ -30,12 +29,17 @@ ChunkLayout::ChunkLayout(const Kernel& kernel, std::int64_t channels, const Box&
     step_data.push_back(bytes);
     bytes += data_bytes(step, channels);
   }
+  for (const auto& [input, data] : kernel.carried) {
+    carried[input] = bytes;
+    bytes += aligned(std::ssize(data.span()));
+  }
 }
 
 std::int64_t ChunkLayout::most_bytes(const Kernel& kernel, std::int64_t channels,
                                      const Index& part) {
   std::int64_t bytes = weight_bytes(kernel, channels, part) + bias_bytes(kernel, channels);
   for (const Recipe::Step& step : kernel.recipe.steps()) bytes += data_bytes(step, channels);
+  for (const auto& [input, data] : kernel.carried) bytes += aligned(std::ssize(data.span()));
   return bytes;
 }
 
@@ -48,7 +52,7 @@ SharedBytes pack_chunk(const Kernel& kernel, const Box& block, const Box& part) 
   if (kernel.head) {
     kernel.head->pack_weights(block, part, bytes);
     if (kernel.head->bias && Kernel::starts(part)) {
-      std::ranges::copy(of_channels(kernel.head->bias->bytes(), kBiasBytes),
+      std::ranges::copy(of_channels(kernel.head->bias->bytes(), size_of(kernel.head->bias->type())),
                         bytes.begin() + layout.bias);
     }
   }
@@ -57,6 +61,9 @@ SharedBytes pack_chunk(const Kernel& kernel, const Box& block, const Box& part) 
     const auto data = step.data.span();
     std::ranges::copy(step.per_channel() ? of_channels(data, Scaling::kFactorBytes) : data,
                       bytes.begin() + layout.step_data[i]);
+  }
+  for (const auto& [input, offset] : layout.carried) {
+    std::ranges::copy(kernel.carried.at(input).span(), bytes.begin() + offset);
   }
   return SharedBytes(std::move(bytes));
 }

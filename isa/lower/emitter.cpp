@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "isa/lower/linear/emitter.hpp"
+#include "isa/lower/schedule/linker.hpp"
 #include "isa/lower/weight_stream.hpp"
 #include "isa/lower/worker.hpp"
 #include "kernels/core/error.hpp"
@@ -36,12 +38,10 @@ struct Crew {
 
   Crew(const Job& job, const Team& its_team) : team(its_team) {
     workers.reserve(team.shares.size());
-    for (const Share& share : team.shares) workers.emplace_back(job, share.core);
+    for (const Share& share : team.shares) workers.emplace_back(job, team, share.core);
     for_each_block(job.kernel, team.shares.front().box, job.tiling.block, [&](const Box& block) {
-      for_each_box(job.kernel.reduction(), job.tiling.part, [&](const Box& part) {
-        Scheduler::require_room_for(std::ssize(steps));
-        steps.push_back({block, part});
-      });
+      for_each_box(job.kernel.reduction(), job.tiling.part,
+                   [&](const Box& part) { steps.push_back({block, part}); });
     });
   }
 
@@ -66,7 +66,8 @@ class Emitter {
         splits_(split_plan(*plan, program.machine)),
         placement_(*plan, splits_, program.machine),
         scheduler_(program.machine),
-        weights_(program.machine, scheduler_, program.constants, placement_.dram_end()) {}
+        weights_(program.machine, MemoryMap(program.machine, !plan->is_language_model), scheduler_,
+                 program.constants, placement_.dram_end()) {}
 
   void run() {
     const auto offset = [&](ValueId id) {
@@ -84,27 +85,81 @@ class Emitter {
                                       [bytes = constant->storage()] { return bytes; }});
       }
     }
-    for (std::size_t k = 0; k < plan_->kernels.size(); ++k) {
-      const std::uint32_t layer = plan_->kernels[k].layer;
-      scheduler_.set_layer(layer);
-      within(fmt::format("layer {} ({})", layer, program_.layers[layer].name),
-             [&] { emit_kernel(k); });
-    }
-    program_.streams = std::move(scheduler_).finish();
+    for_each_kernel(&Emitter::tile_kernel);
+    for_each_kernel(&Emitter::emit_kernel);
+    blocks_.push_back({scheduler_.finish()});
+    program_.streams = link_blocks(std::move(blocks_), program_.machine);
   }
 
  private:
+  void for_each_kernel(void (Emitter::*pass)(std::size_t)) {
+    for (std::size_t k = 0; k < plan_->kernels.size(); ++k) {
+      const std::uint32_t layer = plan_->kernels[k].layer;
+      within(layer == kNoIndex ? "the states"
+                               : fmt::format("layer {} ({})", layer, program_.layers[layer].name),
+             [&] { (this->*pass)(k); });
+    }
+  }
+
+  /// Counts the instructions that compute, so that too long a program shows before any is made.
+  void tile_kernel(std::size_t index) {
+    const Kernel& kernel = plan_->kernels[index];
+    Tiling& tiling = tilings_.emplace_back();
+    if (kernel.control || kernel.host_call || kernel.linear || kernel.only_moves()) return;
+    tiling = choose_tiling(kernel, workspace_of(index), program_.machine);
+    const std::int64_t parts = volume(steps_in(kernel.reduction().extents, tiling.part));
+    const std::int64_t in_a_block = (kernel.head ? parts : 0) + std::ssize(kernel.recipe.steps());
+    for (const Team& team : splits_[index]) {
+      for (const Share& share : team.shares) {
+        computing_ += volume(steps_in(share.box.extents, tiling.block)) * in_a_block;
+        Scheduler::require_room_for(computing_);
+      }
+    }
+  }
+
   void emit_kernel(std::size_t index) {
     const Kernel& kernel = plan_->kernels[index];
-    Job job{*plan_, kernel, placement_, scheduler_, {}, kernel.recipe.assign_temporaries()};
-    if (!kernel.only_moves()) {
-      job.tiling = choose_tiling(kernel, workspace_of(index), program_.machine);
-      emit_steps(job, splits_[index]);
-      return;
+    scheduler_.set_layer(kernel.layer);
+    if (kernel.control) return end_block(kernel, *kernel.control);
+    if (kernel.host_call) return call_host(kernel, *kernel.host_call);
+    if (kernel.linear) {
+      const Split& split = splits_[index];
+      const LinearTiling tiling =
+          tile_linear(*plan_, kernel, split, placement_.scratch(index), program_.machine);
+      return emit_linear({plan_, kernel, split, placement_, tiling}, weights_, scheduler_);
     }
+    const Job job{*plan_,     kernel,          placement_,
+                  scheduler_, tilings_[index], kernel.recipe.assign_temporaries()};
+    if (!kernel.only_moves()) return emit_steps(job, splits_[index]);
     for (const Team& team : splits_[index]) {
-      for (const auto& [core, box] : team.shares) Worker(job, core).move(box);
+      for (const auto& [core, box] : team.shares) Worker(job, team, core).move(box);
     }
+  }
+
+  /// Of a view's first element.
+  Address address_of(const View& view) const {
+    Address address;
+    placement_.for_each_piece(view, {{}, {1, 1, 1, 1}}, [&](const Piece& piece, const Box& box) {
+      address = {piece.memory, {}, static_cast<std::uint64_t>(piece.address_of(box.origin))};
+    });
+    return address;
+  }
+
+  void end_block(const Kernel& kernel, Control control) {
+    blocks_.push_back({scheduler_.finish(), control, kernel.layer,
+                       decides(control) ? address_of(kernel.inputs[0]) : Address{}});
+    for (const Stream& stream : blocks_.back().streams) {
+      instructions_ += std::ssize(stream.instructions);
+    }
+    Scheduler::require_room_for(instructions_);
+    depth_ += static_cast<int>(opens(control)) - static_cast<int>(closes(control));
+    weights_.use_engines(depth_ == 0);
+  }
+
+  void call_host(const Kernel& kernel, HostCall call) {
+    call.operands = address_of(kernel.inputs[0]);
+    call.results = address_of(kernel.output);
+    scheduler_.add(tile_at(0, 0), call);
   }
 
   /// The teams take turns, so that none waits for its weights until another has had all of its own.
@@ -136,7 +191,7 @@ class Emitter {
 
   /// The DRAM address of a step's chunk, which every block of pixels shares.
   std::int64_t stored(const Kernel& kernel, const Box& block, const Box& part, std::int64_t bytes) {
-    const bool by_channel = (kernel.head && kernel.head->weights) ||
+    const bool by_channel = (kernel.head && (kernel.head->weights || kernel.head->bias)) ||
                             std::ranges::any_of(kernel.recipe.steps(), &Recipe::Step::per_channel);
     const Box channels =
         by_channel ? Box{}.with(kChannels, block.origin[kChannels], block.extents[kChannels])
@@ -170,12 +225,18 @@ class Emitter {
           auto& distance = workspace.inputs[i].distance;
           const Box needed = kernel.needs(i, box, kernel.reduction());
           if (distance == kOwnMemory &&
-              placement_.local_piece(kernel.inputs[i].value, needed, core) == nullptr) {
+              (kernel.is_packed(i) ||
+               placement_.local_piece(kernel.inputs[i].value, needed, core) == nullptr)) {
             distance = kOtherTiles;
           }
         }
       }
     }
+    if (const Team& team = splits_[index].front(); team.shares_matrix) {
+      workspace.inputs[1].sharers = std::ssize(team.shares);
+    }
+    for (const auto& [input, data] : kernel.carried) workspace.inputs[input].distance = kOwnMemory;
+    if (plan_->is_language_model) workspace.step_cycles = language_step_cycles(workspace.cores);
     return workspace;
   }
 
@@ -183,6 +244,11 @@ class Emitter {
   Program& program_;
   std::vector<Split> splits_;
   Placement placement_;
+  std::vector<Tiling> tilings_;  ///< By kernel.
+  std::int64_t computing_ = 0;   ///< Instructions of those, on all cores.
+  std::vector<Block> blocks_;
+  std::int64_t instructions_ = 0;  ///< In those.
+  int depth_ = 0;                  ///< Of branches and loops.
   Scheduler scheduler_;
   WeightStream weights_;
   /// The chunks so far, by original kernel, channels and part.

@@ -5,10 +5,14 @@
 
 namespace mlasim::lowering {
 
-std::vector<std::optional<std::int64_t>> pack(std::span<const Lease> leases, Area area) {
+std::vector<std::optional<std::int64_t>> pack(std::span<const Lease> leases, Area area,
+                                              Precedence precedence) {
   std::vector<std::size_t> order(leases.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return leases[i].bytes; });
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) {
+    const auto [bytes, first, last] = leases[i];
+    return std::pair(precedence == Precedence::kLongest ? last - first : 0, bytes);
+  });
 
   std::vector<std::optional<std::int64_t>> addresses(leases.size());
   std::vector<std::vector<Area>> taken;  // By kernel.

@@ -16,8 +16,11 @@ struct Lease {
   std::size_t last = 0;
 };
 
-/// An address in `area` for each lease that fits. The largest go first, each as low as it can,
-/// which leaves fewer holes than serving them in order would.
-std::vector<std::optional<std::int64_t>> pack(std::span<const Lease> leases, Area area);
+/// The largest first leaves the fewest holes. The longest first leaves the most room at the top.
+enum class Precedence : std::uint8_t { kLargest, kLongest };
+
+/// An address in `area` for each lease that fits. Each in turn goes as low as it can.
+std::vector<std::optional<std::int64_t>> pack(std::span<const Lease> leases, Area area,
+                                              Precedence precedence);
 
 }  // namespace mlasim::lowering

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "isa/lower/box.hpp"
 #include "isa/program/instruction.hpp"
 
@@ -21,5 +23,19 @@ struct Piece {
 /// Moves the elements in `box`, which both pieces hold, in the longest runs that both allow.
 Copy copy_between(const Piece& from, const Piece& to, const Box& box, Place core);
 Fill fill_of(const Piece& to, const Box& box, std::uint32_t value, Place core);
+
+/// How a core brings in the elements at index . strides, for each index of a box: in the order that
+/// they lie, so that the runs are long. The operand that reads them then does the rearranging.
+struct StridedFetch {
+  /// `first` has the address of the box's first element, and `buffer` is in the core's memory.
+  StridedFetch(const Piece& first, const Index& strides, const Index& extents, std::int64_t buffer);
+
+  std::vector<Copy> copies;
+  Operand operand;
+};
+
+/// Short gaps between such elements are fetched too, so each takes this many places in the buffer.
+std::int64_t spread_of(const Index& strides);
+std::int64_t strided_runs(const Index& strides, const Index& extents);
 
 }  // namespace mlasim::lowering

@@ -1,6 +1,7 @@
 #include "isa/lower/placement.hpp"
 
 #include <limits>
+#include <numeric>
 
 #include "kernels/core/error.hpp"
 
@@ -9,22 +10,24 @@ namespace mlasim::lowering {
 Placement::Placement(const Plan& plan, std::span<const Split> splits, const Machine& machine)
     : plan_(plan),
       splits_(splits),
+      topology_(machine),
       dram_size_(machine.dram.bytes),
-      l2_(MemoryMap(machine).l2_activations),
+      l2_(MemoryMap(machine, !plan.is_language_model).l2_activations),
       dram_({0, machine.dram.bytes.count}),
       homes_(plan.values.size()) {
-  for (std::size_t k = 0; k < plan.kernels.size(); ++k) {
-    homes_[plan.kernels[k].output.value].writers.push_back(k);
-    for (const View& input : plan.kernels[k].inputs) homes_[input.value].readers.push_back(k);
-  }
+  find_uses();
   place_in_l1(machine);
 
   std::vector<std::vector<ValueId>> last_used_by(plan.kernels.size());
   for (ValueId id = 0; id < homes_.size(); ++id) {
-    if (plan.values[id].is_port || plan.values[id].constant) {
+    if (const auto& within = plan.values[id].within) {
+      homes_[id].memory = kDram;
+      homes_[id].address = address(within->first) + within->second;
+    } else if (plan.values[id].is_kept()) {
       place_in_dram(id);
-    } else if (!homes_[id].writers.empty() && !in_l1(id)) {
-      last_used_by[homes_[id].last_use()].push_back(id);
+    } else if (!homes_[id].writers.empty() && !in_l1(id) && !touches_ev(id)) {
+      // The EV's buffers are never reused, since the tiles would then have to wait for it.
+      last_used_by[homes_[id].last_use].push_back(id);
     }
   }
   for (std::size_t k = 0; k < plan.kernels.size(); ++k) {
@@ -34,10 +37,34 @@ Placement::Placement(const Plan& plan, std::span<const Split> splits, const Mach
   }
 }
 
+void Placement::find_uses() {
+  std::vector<std::size_t> loops;  // Where those that are under way began.
+  for (std::size_t k = 0; k < plan_.kernels.size(); ++k) {
+    const Kernel& kernel = plan_.kernels[k];
+    homes_[kernel.output.value].writers.push_back(k);
+    homes_[kernel.output.value].last_use = k;
+    for (const View& input : kernel.inputs) {
+      homes_[input.value].readers.push_back(k);
+      homes_[input.value].last_use = k;
+    }
+    if (kernel.control == Control::kLoop) loops.push_back(k);
+    if (kernel.control != Control::kRepeat) continue;
+    for (std::size_t inner = loops.back(); inner < k; ++inner) {
+      for (const View& input : plan_.kernels[inner].inputs) {
+        Home& home = homes_[input.value];
+        if (!home.writers.empty() && home.writers.front() < loops.back()) home.last_use = k;
+      }
+    }
+    loops.pop_back();
+  }
+}
+
 const Piece* Placement::local_piece(ValueId value, const Box& box, Place core) const {
-  for (const Piece& piece :
-       std::ranges::equal_range(homes_[value].pieces, core, {}, &Piece::memory)) {
-    if (piece.box.contains(box)) return &piece;
+  const Home& home = homes_[value];
+  if (home.pieces.empty() || core.kind != PlaceKind::kTile) return nullptr;
+  const int tile = topology_.index(core);
+  for (std::uint32_t i = home.first_piece[tile]; i < home.first_piece[tile + 1]; ++i) {
+    if (home.pieces[i].box.contains(box)) return &home.pieces[i];
   }
   return nullptr;
 }
@@ -78,7 +105,8 @@ void Placement::place_in_l1(const Machine& machine) {
     if (homes_[value].writers.front() == k) ask_for_l1(value, leases);
   }
   const Area area = MemoryMap(machine).l1_activations;
-  const std::vector<std::optional<std::int64_t>> addresses = pack(leases, area);
+  const std::vector<std::optional<std::int64_t>> addresses =
+      pack(leases, area, plan_.is_language_model ? Precedence::kLongest : Precedence::kLargest);
   for (Home& home : homes_) {
     if (!home.pieces.empty() && !addresses[home.lease]) home.pieces.clear();
     for (Piece& piece : home.pieces) piece.address += addresses[home.lease].value();
@@ -92,18 +120,22 @@ void Placement::place_in_l1(const Machine& machine) {
     }
   }
   for (std::size_t k = 0; k < plan_.kernels.size(); ++k) {
-    if (plan_.kernels[k].core == PlaceKind::kEv) scratch_[k] = {0, machine.ev.memory.bytes.count};
+    const Kernel& kernel = plan_.kernels[k];
+    if (kernel.core != PlaceKind::kEv) continue;
+    scratch_[k] = {kernel.recipe.has_data() ? MemoryMap(machine).ev_chunk.end : 0,
+                   machine.ev.memory.bytes.count};
   }
 }
 
 void Placement::ask_for_l1(ValueId value, std::vector<Lease>& leases) {
   const Value& info = plan_.values[value];
-  if (info.is_port || info.joins_groups || touches_ev(value)) return;
+  if (info.is_kept() || info.is_variable || info.joins_groups || touches_ev(value)) return;
   Home& home = homes_[value];
   std::vector<Piece> pieces;
   std::int64_t bytes = 0;
   for (const std::size_t writer : home.writers) {
     const View& view = plan_.kernels[writer].output;
+    if (view.by_address) return;
     for (const Team& team : splits_[writer]) {
       for (const auto& [core, box] : team.shares) {
         pieces.push_back({core, bytes, info.type, view.box_of(box)});
@@ -113,13 +145,16 @@ void Placement::ask_for_l1(ValueId value, std::vector<Lease>& leases) {
   }
   if (!is_within_reach(value, pieces)) return;
   std::ranges::stable_sort(pieces, {}, &Piece::memory);
+  home.first_piece.resize(topology_.cores() + 1);
+  for (const Piece& piece : pieces) ++home.first_piece[topology_.index(piece.memory) + 1];
+  std::partial_sum(home.first_piece.begin(), home.first_piece.end(), home.first_piece.begin());
   home.pieces = std::move(pieces);
   if (const Home* old = input_to_overwrite(home)) {
     home.lease = old->lease;
-    leases[home.lease].last = home.last_use();
+    leases[home.lease].last = home.last_use;
   } else {
     home.lease = leases.size();
-    leases.push_back({bytes, home.writers.front(), home.last_use()});
+    leases.push_back({bytes, home.writers.front(), home.last_use});
   }
 }
 
@@ -136,7 +171,7 @@ const Placement::Home* Placement::input_to_overwrite(const Home& result) const {
     const auto moves_elements = [&](const View& view) {
       return view.value == input.value && view.box_of(all) != kernel.output.box_of(all);
     };
-    if (old.last_use() == result.writers.front() &&
+    if (!old.pieces.empty() && old.last_use == result.writers.front() &&
         std::ranges::none_of(kernel.inputs, moves_elements) &&
         std::ranges::equal(old.pieces, result.pieces, alike)) {
       return &old;
@@ -155,7 +190,7 @@ bool Placement::is_within_reach(ValueId value, const std::vector<Piece>& pieces)
     const std::vector<Share>& shares = splits_[reader].front().shares;
     for (std::size_t input = 0; input < kernel.inputs.size(); ++input) {
       if (kernel.inputs[input].value != value) continue;
-      if (kernel.inputs[input].frame != frame) return false;
+      if (kernel.inputs[input].by_address || kernel.inputs[input].frame != frame) return false;
       const Box needed = kernel.needs(input, shares[shares.size() / 2].box, kernel.reduction());
       const auto is_needed = [&](const Piece& piece) { return !(piece.box & needed).empty(); };
       if (std::ranges::count_if(pieces, is_needed) > kMostPieces) return false;

@@ -17,7 +17,8 @@ namespace mlasim::lowering {
 /// A value stays in the L1 of the tiles that compute it, each share a piece, if there is room and
 /// its readers can get at it there. If not it goes whole to L2, and failing that to DRAM. What the
 /// host or the EV cores touch is always in DRAM. An elementwise kernel writes over an input that
-/// nothing needs after it.
+/// nothing needs after it. A value that a loop takes from outside lasts to the end of that loop,
+/// and a variable is never in L1.
 class Placement {
  public:
   Placement(const Plan& plan, std::span<const Split> splits, const Machine& machine);
@@ -31,6 +32,11 @@ class Placement {
   /// DRAM is free from here up.
   std::int64_t dram_end() const { return dram_end_; }
 
+  /// Of a value that is not in L1.
+  Piece whole(const View& view) const {
+    const Home& home = homes_[view.value];
+    return {home.memory, home.address, plan_.values[view.value].type, {{}, view.frame}};
+  }
   /// The piece in the core's own memory that holds all of `box`, if one does.
   const Piece* local_piece(ValueId value, const Box& box, Place core) const;
   /// Calls `visit` with each piece that holds any of `box`, and with what it holds of it.
@@ -38,7 +44,7 @@ class Placement {
   void for_each_piece(const View& view, const Box& box, Visit&& visit) const {
     const Home& home = homes_[view.value];
     if (home.pieces.empty()) {
-      visit(Piece{home.memory, home.address, plan_.values[view.value].type, {{}, view.frame}}, box);
+      visit(whole(view), box);
     }
     for (const Piece& piece : home.pieces) {
       if (const Box held = piece.box & box; !held.empty()) visit(piece, held);
@@ -51,12 +57,13 @@ class Placement {
     std::vector<std::size_t> readers;
     Place memory;
     std::int64_t address = 0;
-    std::vector<Piece> pieces;  ///< By tile.
-    std::size_t lease = 0;      ///< That of its pieces.
-
-    std::size_t last_use() const { return (readers.empty() ? writers : readers).back(); }
+    std::vector<Piece> pieces;               ///< By tile.
+    std::vector<std::uint32_t> first_piece;  ///< Of each tile, and then their end.
+    std::size_t lease = 0;                   ///< That of its pieces.
+    std::size_t last_use = 0;                ///< The kernel after which nothing needs it.
   };
 
+  void find_uses();
   void place_in_l1(const Machine& machine);
   void ask_for_l1(ValueId value, std::vector<Lease>& leases);
   const Home* input_to_overwrite(const Home& result) const;
@@ -67,6 +74,7 @@ class Placement {
 
   const Plan& plan_;
   std::span<const Split> splits_;
+  Topology topology_;
   Bytes dram_size_;
   Arena l2_;
   Arena dram_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "isa/lower/arena.hpp"
 #include "kernels/core/overloaded.hpp"
 
 namespace mlasim::lowering {
@@ -17,6 +18,13 @@ SharedBytes per_channel_data(const std::vector<Factor>& factors) {
 }
 
 }  // namespace
+
+bool Recipe::Step::is_bound() const {
+  const auto* alu = std::get_if<Alu>(&operation);
+  return alu != nullptr && alu->immediate != Immediate::kNone &&
+         (alu->op == AluOp::kMin || alu->op == AluOp::kMax || alu->op == AluOp::kMinNumber ||
+          alu->op == AluOp::kMaxNumber);
+}
 
 Operation Recipe::Step::bind(const Extents& shape, const Operand& first, const Operand& second,
                              const Operand& output, LocalAddress data_address) const {
@@ -36,7 +44,7 @@ Operation Recipe::Step::bind(const Extents& shape, const Operand& first, const O
           op.entries = data_address;
         } else if constexpr (std::is_same_v<Op, Alu>) {
           bind_ends(op, op.immediate == Immediate::kA ? op.b : op.a);
-          if (op.immediate == Immediate::kNone) op.b = second;
+          if (op.immediate == Immediate::kNone && !is_unary(op.op)) op.b = second;
         } else {
           throw std::logic_error("not a step of a recipe");
         }
@@ -55,6 +63,38 @@ Term Recipe::alu(AluOp op, Term a, std::int32_t b, ElementType type) {
 
 Term Recipe::alu(AluOp op, std::int32_t a, Term b) {
   return append({Alu{.op = op, .immediate = Immediate::kA, .value = a}, {b}});
+}
+
+Term Recipe::alu(const Alu& op, std::vector<Term> operands, ElementType type) {
+  return append({op, std::move(operands), type});
+}
+
+Term Recipe::move(Term input) {
+  input.type = bits_type(input.type);
+  return alu(AluOp::kOr, input, 0, input.type);
+}
+
+Term Recipe::cast(Term input, ElementType type, ResultOverflow overflow) {
+  if (is_float(input.type) || is_float(type) || type == ElementType::kBool) {
+    return alu({.op = AluOp::kMove}, {input}, type);
+  }
+  const bool fits =
+      least_of(input.type) >= least_of(type) && greatest_of(input.type) <= greatest_of(type);
+  return alu({.op = AluOp::kOr,
+              .immediate = Immediate::kB,
+              .wrap = !fits && overflow == ResultOverflow::kWrap},
+             {input}, type);
+}
+
+Term Recipe::rescale(Term input, Rescale op, const std::vector<Multiplier>& multipliers,
+                     ElementType type) {
+  const SharedBytes data = per_channel_data(multipliers);
+  op.per_channel = data.size() > 0;
+  if (!op.per_channel) {
+    op.multiplier = multipliers.front().value;
+    op.shift = static_cast<std::uint8_t>(multipliers.front().shift);
+  }
+  return append({op, {input}, type, data});
 }
 
 Term Recipe::rescale(Term input, const Rescale& op, ElementType type) {
@@ -81,7 +121,10 @@ Term Recipe::wrap(Term input, ElementType type) {
 }
 
 Term Recipe::look_up(Term input, const Tensor& entries) {
-  return append({Table{}, {input}, entries.type(), entries.storage()});
+  return append({Table{.count = static_cast<std::uint32_t>(entries.size())},
+                 {input},
+                 entries.type(),
+                 entries.storage()});
 }
 
 Term Recipe::requantize(Term input, std::int32_t zero_point, const Requantization& to,
@@ -108,6 +151,65 @@ Term Recipe::requantize(Term input, std::int32_t zero_point, const Requantizatio
   return wrap(append({operation, {input}, ElementType::kInt32, data}), type);
 }
 
+Term Recipe::extend(const Recipe& other, const std::vector<Term>& inputs) {
+  const auto first = static_cast<int>(steps_.size());
+  Term last;
+  for (Step step : other.steps_) {
+    for (Term& term : step.operands) {
+      if (term.kind == Term::Kind::kStep) {
+        term.index += first;
+      } else if (term.kind == Term::Kind::kInput) {
+        term = {inputs[term.index].kind, inputs[term.index].index, term.type};
+      }
+    }
+    last = append(std::move(step));
+  }
+  return last;
+}
+
+void Recipe::fold_clamps() {
+  for (int i = 1; i < std::ssize(steps_); ++i) {
+    const Term previous{Term::Kind::kStep, i - 1};
+    auto* rescale = std::get_if<Rescale>(&steps_[i - 1].operation);
+    const Term& bounded = steps_[i].operands.front();
+    if (rescale == nullptr || !steps_[i].is_bound() || !bounded.same_bits_as(previous) ||
+        bounded.type != steps_[i - 1].type || bounded.type != steps_[i].type ||
+        is_read(previous, i + 1)) {
+      continue;
+    }
+    const Alu& bound = std::get<Alu>(steps_[i].operation);
+    const bool from_above = bound.op == AluOp::kMin || bound.op == AluOp::kMinNumber;
+    for (std::int32_t* limit : {&rescale->min, &rescale->max}) {
+      *limit = from_above ? std::min(*limit, bound.value) : std::max(*limit, bound.value);
+    }
+    steps_.erase(steps_.begin() + i--);
+    for (Step& step : steps_) {
+      for (Term& term : step.operands) {
+        term.index -= term.kind == Term::Kind::kStep && term.index > i ? 1 : 0;
+      }
+    }
+  }
+}
+
+bool Recipe::has_data() const {
+  return std::ranges::any_of(steps_, [](const Step& step) { return step.data.size() > 0; });
+}
+
+std::int64_t Recipe::table_bytes() const {
+  std::int64_t bytes = 0;
+  for (const Step& step : steps_) {
+    bytes += aligned(step.per_channel() ? Conv::kOutputBlock * Scaling::kFactorBytes
+                                        : std::ssize(step.data.span()));
+  }
+  return bytes;
+}
+
+bool Recipe::is_read(const Term& term, int from_step) const {
+  return std::any_of(steps_.begin() + from_step, steps_.end(), [&](const Step& step) {
+    return std::ranges::any_of(step.operands, std::bind_front(&Term::same_bits_as, term));
+  });
+}
+
 Term Recipe::append(Step step) {
   steps_.push_back(std::move(step));
   return {Term::Kind::kStep, static_cast<int>(steps_.size()) - 1, steps_.back().type};
@@ -119,10 +221,7 @@ std::vector<int> Recipe::assign_temporaries() const {
   for (int i = 0; i + 1 < std::ssize(steps_); ++i) {
     // A step may overwrite its own operand, element by element, if the two are of one size.
     const auto is_spent = [&](const Term& term) {
-      const int from = size_of(term.type) == size_of(steps_[i].type) ? i + 1 : i;
-      return std::none_of(steps_.begin() + from, steps_.end(), [&](const Step& step) {
-        return std::ranges::count(step.operands, term) > 0;
-      });
+      return !is_read(term, size_of(term.type) == size_of(steps_[i].type) ? i + 1 : i);
     };
     auto buffer = std::ranges::find_if(held, is_spent);
     if (buffer == held.end()) buffer = held.emplace(buffer);

@@ -20,9 +20,10 @@ void for_each_view(SomeKernel& kernel, Visit visit) {
 
 /// Whether each of `samples` is computed from that sample alone.
 bool is_separable(const Kernel& kernel, std::int64_t samples) {
-  bool separable = kernel.shape[kBatch] == samples;
+  bool separable = kernel.shape[kBatch] == samples && kernel.head_inputs() <= 1;
   for_each_view(kernel, [&](const View& view) {
-    separable = separable && (view.repeats[kBatch] || view.frame[kBatch] == samples);
+    separable =
+        separable && !view.by_address && (view.repeats[kBatch] || view.frame[kBatch] == samples);
   });
   return separable;
 }
@@ -58,8 +59,11 @@ class Grouper {
     for (const auto& [value, life] : lives_in(all)) uses_[value] = life.uses;
     for (auto first = all.begin(); first != all.end();) {
       const std::int64_t samples = first->shape[kBatch];
-      const auto end = std::find_if_not(
-          first, all.end(), [&](const Kernel& kernel) { return is_separable(kernel, samples); });
+      const auto end = std::find_if_not(first, all.end(), [&](const Kernel& kernel) {
+        // Later groups may still need what a variable or a state held before.
+        const Value& output = plan_.values[kernel.output.value];
+        return is_separable(kernel, samples) && !output.is_variable && !output.constant;
+      });
       if (end == first) {
         plan_.kernels.push_back(*first++);
       } else {
@@ -76,13 +80,13 @@ class Grouper {
       add(for_samples(kernels.first(halved), 0, samples - samples / 2));
       add(for_samples(kernels.first(halved), samples - samples / 2, samples / 2));
     }
-    plan_.kernels.insert(plan_.kernels.end(), kernels.begin() + std::ssize(kernels.first(halved)),
-                         kernels.end());
+    const Kernels whole = kernels.subspan(halved);
+    plan_.kernels.insert(plan_.kernels.end(), whole.begin(), whole.end());
   }
 
   bool may_be_in_l1(ValueId id) const {
     const Value& value = plan_.values[id];
-    return !value.is_port && !value.constant && !value.joins_groups;
+    return !value.is_kept() && !value.joins_groups;
   }
 
   /// The bytes that the fullest tile holds while each kernel runs.

@@ -1,6 +1,8 @@
 #include "isa/lower/split.hpp"
 
 #include "isa/lower/best_split.hpp"
+#include "isa/lower/linear/layout.hpp"
+#include "isa/lower/token_split.hpp"
 #include "isa/program/topology.hpp"
 
 namespace mlasim::lowering {
@@ -10,29 +12,33 @@ Place nth_tile(std::int64_t number, const Machine& machine) {
   return tile_at(number / machine.mesh.columns, number % machine.mesh.columns);
 }
 
-/// Each core has its own channels, and so its own weights.
+/// Over all the cores of the kernel's kind.
 Split by_channels(const Kernel& kernel, const Machine& machine) {
-  const bool on_ev = kernel.core == PlaceKind::kEv;
+  return split_by_channels(
+      kernel, kernel.core == PlaceKind::kEv ? machine.ev.cores : machine.tiles(), machine);
+}
+
+/// Each EV core fetches its own constants, so it is a team by itself.
+Split among_ev_cores(const Kernel& kernel, const Machine& machine) {
+  if (pixels(kernel.shape) == 1) return by_channels(kernel, machine);
   Index step = kernel.shape;
-  step[kChannels] = channels_for_each(kernel, on_ev ? machine.ev.cores : machine.tiles(), machine);
+  auto* cut = std::find_if(step.begin(), step.begin() + kChannels,
+                           [&](std::int64_t extent) { return extent >= machine.ev.cores; });
+  if (cut == step.begin() + kChannels) cut = std::max_element(step.begin(), cut);
+  *cut = ceil_div(*cut, machine.ev.cores);
   Split split;
   for_each_box({{}, kernel.shape}, step, [&](const Box& box) {
-    const Place core = on_ev ? ev_core(std::ssize(split)) : nth_tile(std::ssize(split), machine);
-    split.push_back(team_of({{core, box}}));
+    split.push_back(team_of({{ev_core(std::ssize(split)), box}}));
   });
   return split;
 }
 
-/// For pixels in a line: they are dealt to the tiles row by row.
+/// For pixels in a line.
 Split along_longest_axis(const Kernel& kernel, const Machine& machine) {
   Index step = kernel.shape;
   std::int64_t& longest = *std::max_element(step.begin(), step.begin() + kChannels);
   longest = ceil_div(longest, machine.tiles());
-  std::vector<Share> shares;
-  for_each_box({{}, kernel.shape}, step, [&](const Box& box) {
-    shares.push_back({nth_tile(std::ssize(shares), machine), box});
-  });
-  return {team_of(std::move(shares))};
+  return dealt_out(kernel, step, machine);
 }
 
 /// The image lies over the mesh, so a window's halo is in the neighbouring tiles. If it is small
@@ -74,10 +80,37 @@ std::int64_t channels_for_each(const Kernel& kernel, std::int64_t teams, const M
   return whole_groups ? round_up(channels, kernel.head->group_outputs) : channels;
 }
 
+Split split_by_channels(const Kernel& kernel, std::int64_t cores, const Machine& machine) {
+  Index step = kernel.shape;
+  step[kChannels] = channels_for_each(kernel, cores, machine);
+  Split split;
+  for_each_box({{}, kernel.shape}, step, [&](const Box& box) {
+    const Place core = kernel.core == PlaceKind::kEv ? ev_core(std::ssize(split))
+                                                     : nth_tile(std::ssize(split), machine);
+    split.push_back(team_of({{core, box}}));
+  });
+  return split;
+}
+
+Split dealt_out(const Kernel& kernel, const Index& step, const Machine& machine) {
+  std::vector<Share> shares;
+  for_each_box({{}, kernel.shape}, step, [&](const Box& box) {
+    shares.push_back({nth_tile(std::ssize(shares), machine), box});
+  });
+  return {team_of(std::move(shares))};
+}
+
 Split split_rows_and_columns(const Kernel& kernel, const Machine& machine) {
   if (pixels(kernel.shape) == 1) return by_channels(kernel, machine);
   if (kernel.shape[kRows] == 1 || kernel.shape[kColumns] == 1) {
     return along_longest_axis(kernel, machine);
+  }
+  // A few long lines, such as the tokens of a few samples, would leave most of the mesh's rows
+  // idle.
+  const std::int64_t lines = kernel.shape[kBatch] * kernel.shape[kRows];
+  if (2 * lines < machine.mesh.rows && kernel.shape[kColumns] > machine.mesh.columns) {
+    const std::int64_t columns = ceil_div(kernel.shape[kColumns], machine.tiles() / lines);
+    return dealt_out(kernel, {1, 1, columns, kernel.shape[kChannels]}, machine);
   }
   return over_the_mesh(kernel, machine);
 }
@@ -85,9 +118,15 @@ Split split_rows_and_columns(const Kernel& kernel, const Machine& machine) {
 std::vector<Split> split_plan(const Plan& plan, const Machine& machine) {
   std::vector<Split> splits;
   for (const Kernel& kernel : plan.kernels) {
-    if (kernel.core == PlaceKind::kEv) {
+    if (kernel.linear) {
+      splits.push_back(split_linear(plan, kernel, machine));
+    } else if (plan.is_language_model && kernel.core == PlaceKind::kTile && works_on_rows(kernel)) {
+      splits.push_back(split_by_tokens(plan, splits, machine));
+    } else if (kernel.has<Scatter>()) {  // Its rows go in order, so one core has them all.
       splits.push_back(by_channels(kernel, machine));
-    } else if (machine.compiler.split == SplitPolicy::kBest) {
+    } else if (kernel.core == PlaceKind::kEv) {
+      splits.push_back(among_ev_cores(kernel, machine));
+    } else if (machine.compiler.split == SplitPolicy::kBest && kernel.head_inputs() <= 1) {
       splits.push_back(best_split(plan, splits, machine));
     } else {
       splits.push_back(split_rows_and_columns(kernel, machine));

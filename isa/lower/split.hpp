@@ -17,6 +17,8 @@ struct Share {
 struct Team {
   Place cores;  ///< A rectangle that includes them.
   std::vector<Share> shares;
+  /// All multiply by one computed matrix, which the first fetches for the whole rectangle.
+  bool shares_matrix = false;
 };
 
 /// The shares cover the kernel, with at most one for each core, and none is larger than the first
@@ -32,10 +34,15 @@ Team team_of(std::vector<Share> shares);
 /// The channels that each of so many teams gets: whole blocks of the array's.
 std::int64_t channels_for_each(const Kernel& kernel, std::int64_t teams, const Machine& machine);
 
+/// Each of at most so many cores has its own channels, and so its own weights.
+Split split_by_channels(const Kernel& kernel, std::int64_t cores, const Machine& machine);
+/// Shares of size `step` go to the tiles row by row.
+Split dealt_out(const Kernel& kernel, const Index& step, const Machine& machine);
+
 /// The policy `rows-columns`, for a kernel on the tiles.
 Split split_rows_and_columns(const Kernel& kernel, const Machine& machine);
 
-/// Each kernel's, by the machine's `compiler.split` policy.
+/// Each kernel's, by the machine's `compiler.split` policy. A language model has its own.
 std::vector<Split> split_plan(const Plan& plan, const Machine& machine);
 
 }  // namespace mlasim::lowering

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "isa/lower/chunk.hpp"
+#include "isa/lower/piece.hpp"
 #include "isa/program/unit_cycles.hpp"
 #include "kernels/core/error.hpp"
 
@@ -11,19 +12,9 @@ namespace {
 
 using Distance = Workspace::Distance;
 
-/// Sizes that cut `extent` into ever more parts of about one size, down to `granule`.
-std::vector<std::int64_t> ever_smaller(std::int64_t extent, std::int64_t granule) {
-  std::vector<std::int64_t> sizes = {extent};
-  for (std::int64_t parts = 2; sizes.back() > granule; parts += (parts + 2) / 3) {
-    const std::int64_t size = round_up(ceil_div(extent, parts), granule);
-    if (size < sizes.back()) sizes.push_back(size);
-  }
-  return sizes;
-}
-
 /// Boxes that shrink along each of `axes` in turn. For a reduction this is the order of its sum, so
 /// each part is a consecutive run of it.
-std::vector<Index> ever_smaller(const Index& extents, std::initializer_list<Axis> axes) {
+std::vector<Index> ever_smaller_boxes(const Index& extents, std::initializer_list<Axis> axes) {
   std::vector<Index> boxes = {extents};
   for (const Axis axis : axes) {
     for (const std::int64_t size :
@@ -62,19 +53,19 @@ class Candidate {
       const Index reach = kernel_.head->reach({{}, tiling_.block}, {{}, tiling_.part}).extents;
       if (std::max(reach[kRows], reach[kColumns]) > kWidestWindow) return false;
     }
-    return top_ <= workspace_.scratch.end && chunk_bytes() <= MemoryMap(machine_).largest_chunk;
+    return top_ <= workspace_.scratch.end &&
+           chunk_bytes() <= MemoryMap(machine_).largest_chunk_on(kernel_.core);
   }
 
   /// The stages of a pipeline overlap, but for one turn of each.
   double cycles() const {
-    constexpr double kSynchronizing = 32;
     const Stage fetching = fetches();
     const std::array stages = {weights(), fetching, head(), recipe(), stores()};
     const std::int64_t transfers = fetching.each > 0 ? fetching.turns : 0;
     double total = 0;
     for (const Stage& stage : stages) total += stage.each;
     const double slowest = std::ranges::max(stages, {}, &Stage::overlapped).overlapped();
-    return total + slowest + kSynchronizing * static_cast<double>(steps_ + transfers);
+    return total + slowest + workspace_.step_cycles * static_cast<double>(steps_ + transfers);
   }
 
  private:
@@ -91,13 +82,16 @@ class Candidate {
 
   Index fetched(std::size_t input) const {
     const View& view = kernel_.inputs[input];
-    if (!kernel_.head || input > 0) return view.box_of({{}, tiling_.block}).extents;
+    if (!kernel_.head || input > 0) {
+      return kernel_.needs(input, {{}, tiling_.block}, {{}, tiling_.part}).extents;
+    }
     const Box part = tiling_.fetch_whole ? kernel_.reduction() : Box{{}, tiling_.part};
     return (Box{{}, kernel_.head->reach({{}, tiling_.block}, part).extents} & Box{{}, view.frame})
         .extents;
   }
 
   std::int64_t fetch_count(std::size_t input) const {
+    if (kernel_.is_packed(input)) return steps_;
     if (!kernel_.head || input > 0) return blocks_;
     if (steps_ > blocks_ && !tiling_.fetch_whole) return steps_;
     return kernel_.head->group_outputs >= workspace_.share[kChannels] ? pixel_blocks_ : blocks_;
@@ -115,14 +109,21 @@ class Candidate {
       return take(volume(extents) * size_of(operand.type), std::min<std::int64_t>(turns, 2));
     };
     for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) {
-      tiling_.inputs.push_back(staging(workspace_.inputs[i], fetched(i), fetch_count(i)));
+      Index extents = fetched(i);
+      extents[kChannels] *= spread_of(kernel_.inputs[i].strides);
+      tiling_.inputs.push_back(staging(workspace_.inputs[i], extents, fetch_count(i)));
     }
     tiling_.output = staging(workspace_.output, tiling_.block, blocks_);
-    const std::int64_t wide = volume(tiling_.block) * size_of(ElementType::kInt32);
     if (kernel_.head && !kernel_.recipe.empty()) {
-      tiling_.sums = take(wide, on_array() ? std::min<std::int64_t>(blocks_, 2) : 1);
+      const bool overlaps_recipe = unit_of(kernel_.head->operation) != UnitKind::kVector;
+      tiling_.sums = take(volume(tiling_.block) * size_of(kernel_.sums_type()),
+                          overlaps_recipe ? std::min<std::int64_t>(blocks_, 2) : 1);
     }
-    tiling_.temporaries = take(wide, temporaries);
+    int widest = size_of(ElementType::kInt32);
+    for (const Recipe::Step& step : kernel_.recipe.steps()) {
+      widest = std::max(widest, size_of(step.type));
+    }
+    tiling_.temporaries = take(volume(tiling_.block) * widest, temporaries);
   }
 
   bool on_array() const {
@@ -132,21 +133,23 @@ class Candidate {
     return kernel_.core == PlaceKind::kEv ? machine_.ev.vector : machine_.vector;
   }
 
-  double transfer(const Workspace::Operand& operand, const Index& extents,
-                  const Index& frame) const {
-    if (operand.distance == Distance::kOwnMemory) return 0;
-    const std::int64_t runs =
-        extents[kChannels] < frame[kChannels] ? pixels(extents) : extents[kBatch] * extents[kRows];
+  double transfer(const Workspace::Operand& operand, const Index& extents, const View& view) const {
+    if (operand.distance == Distance::kOwnMemory || volume(extents) == 0) return 0;
+    const std::int64_t runs = view.by_address ? strided_runs(view.strides, extents)
+                              : extents[kChannels] < view.frame[kChannels]
+                                  ? pixels(extents)
+                                  : extents[kBatch] * extents[kRows];
     const Bytes bytes{volume(extents) * size_of(operand.type)};
     Cycle cycles = Bytes{bytes.count / runs} / machine_.dma.core_bytes_per_cycle * runs;
+    const std::int64_t transfers = ceil_div(workspace_.cores, operand.sharers);
     if (operand.distance >= Distance::kInL2) {
-      const std::int64_t sharers =
-          ceil_div(workspace_.cores, std::max<std::int64_t>(machine_.l2.groups, 1));
-      cycles = std::max(cycles, bytes * sharers / machine_.mesh.link_bytes_per_cycle);
+      const std::int64_t each_gateway =
+          ceil_div(transfers, std::max<std::int64_t>(machine_.l2.groups, 1));
+      cycles = std::max(cycles, bytes * each_gateway / machine_.mesh.link_bytes_per_cycle);
     }
     if (operand.distance != Distance::kOffChip) return static_cast<double>(cycles.count);
     return std::max(static_cast<double>(cycles.count),
-                    dram_cycles(runs * workspace_.cores, bytes.count / runs, machine_));
+                    dram_cycles(runs * transfers, bytes.count / runs, machine_));
   }
 
   // The ring keeps a kernel's chunks for the next block of pixels if it has room for them all.
@@ -161,13 +164,18 @@ class Candidate {
   Stage fetches() const {
     Stage stage{0, fetch_count(0)};
     for (std::size_t i = 0; i < kernel_.inputs.size(); ++i) {
-      stage.each += transfer(workspace_.inputs[i], fetched(i), kernel_.inputs[i].frame);
+      stage.each += transfer(workspace_.inputs[i], fetched(i), kernel_.inputs[i]);
     }
     return stage;
   }
 
   Stage head() const {
     if (!kernel_.head) return {};
+    if (unit_of(kernel_.head->operation) == UnitKind::kDma) {
+      return {transfer({kernel_.sums_type(), Distance::kInL2}, tiling_.block,
+                       {.frame = {1, 1, 1, kMaxElements}}),
+              steps_};
+    }
     const Operation step = kernel_.head->bind({{}, tiling_.block}, {{}, tiling_.part}, {});
     const Cycle cycles =
         on_array() ? array_cycles(step, machine_.array) : vector_cycles(step, vector_unit());
@@ -180,7 +188,7 @@ class Candidate {
   }
 
   Stage stores() const {
-    return {transfer(workspace_.output, tiling_.block, kernel_.output.frame), blocks_};
+    return {transfer(workspace_.output, tiling_.block, kernel_.output), blocks_};
   }
 
   const Kernel& kernel_;
@@ -207,6 +215,15 @@ std::vector<std::int64_t> channel_counts(const Kernel& kernel, std::int64_t shar
 
 }  // namespace
 
+std::vector<std::int64_t> ever_smaller(std::int64_t extent, std::int64_t granule) {
+  std::vector<std::int64_t> sizes = {extent};
+  for (std::int64_t parts = 2; sizes.back() > granule; parts += (parts + 2) / 3) {
+    const std::int64_t size = round_up(ceil_div(extent, parts), granule);
+    if (size < sizes.back()) sizes.push_back(size);
+  }
+  return sizes;
+}
+
 double dram_cycles(std::int64_t runs, std::int64_t bytes, const Machine& machine) {
   const std::int64_t burst = machine.dram.burst_bytes.count;
   return static_cast<double>(runs * (round_up(bytes, burst) + burst)) /
@@ -217,7 +234,7 @@ Tiling choose_tiling(const Kernel& kernel, const Workspace& workspace, const Mac
   const std::vector<int> buffers = kernel.recipe.assign_temporaries();
   const std::int64_t temporaries = buffers.empty() ? 0 : std::ranges::max(buffers) + 1;
   const std::vector<Index> parts =
-      ever_smaller(kernel.reduction().extents, {kRows, kColumns, kChannels});
+      ever_smaller_boxes(kernel.reduction().extents, {kRows, kColumns, kChannels});
   const std::vector<std::int64_t> channels = channel_counts(kernel, workspace.share[kChannels]);
 
   std::optional<Tiling> best;
@@ -234,7 +251,9 @@ Tiling choose_tiling(const Kernel& kernel, const Workspace& workspace, const Mac
       return;
     }
   };
-  for (Index block : ever_smaller(workspace.share, {kBatch, kRows, kColumns})) {
+  Index largest = workspace.share;
+  if (kernel.has_many_matrices()) largest[kBatch] = largest[kRows] = 1;
+  for (Index block : ever_smaller_boxes(largest, {kBatch, kRows, kColumns})) {
     for (const std::int64_t count : channels) {
       block[kChannels] = count;
       try_largest_part(block, true);

@@ -13,6 +13,7 @@ struct Workspace {
   struct Operand {
     ElementType type = ElementType::kInt8;
     Distance distance = Distance::kOwnMemory;  ///< For the core that has farthest to go.
+    std::int64_t sharers = 1;                  ///< The cores that one transfer serves.
   };
 
   Index share{};  ///< The largest.
@@ -20,7 +21,15 @@ struct Workspace {
   Area scratch;
   std::vector<Operand> inputs;
   Operand output;
+  /// What a step or a transfer is taken to cost, beyond its work.
+  double step_cycles = 32;
 };
+
+/// The same for a step that so many tiles of a language model take. Its program is long, so it
+/// trades a few cycles for fewer instructions.
+constexpr double language_step_cycles(std::int64_t tiles) {
+  return static_cast<double>(256 + 8 * tiles);
+}
 
 /// One or two places in scratch that are used in turn, so that one fills while the other is read.
 struct Buffer {
@@ -44,6 +53,9 @@ struct Tiling {
   Buffer sums;
   Buffer temporaries;
 };
+
+/// Sizes that cut `extent` into ever more parts of about one size, down to `granule`.
+std::vector<std::int64_t> ever_smaller(std::int64_t extent, std::int64_t granule);
 
 /// An estimate for `runs` of `bytes` each: a run pays for whole bursts, and one more for its row.
 double dram_cycles(std::int64_t runs, std::int64_t bytes, const Machine& machine);

@@ -16,13 +16,13 @@ Copy copy(std::int64_t bytes, Address from, Address to) {
 
 }  // namespace
 
-WeightStream::WeightStream(const Machine& machine, Scheduler& scheduler,
+WeightStream::WeightStream(const Machine& machine, const MemoryMap& map, Scheduler& scheduler,
                            std::vector<Constant>& constants, std::int64_t dram_begin)
     : machine_(machine),
       scheduler_(scheduler),
       constants_(constants),
       dram_end_(dram_begin),
-      map_(machine) {}
+      map_(map) {}
 
 std::int64_t WeightStream::store(std::int64_t bytes, std::function<SharedBytes()> load) {
   const std::int64_t address = std::exchange(dram_end_, dram_end_ + bytes);
@@ -43,7 +43,11 @@ std::int64_t WeightStream::deliver(std::int64_t dram_address, std::int64_t bytes
   if (const auto present = in_l1_.find({team, dram_address}); present != in_l1_.end()) {
     return present->second.begin;
   }
-  if (bytes > slot_.size()) slot_ = l1_.allocate(bytes);
+  if ((*split_)[team].cores.kind == PlaceKind::kEv) {
+    slot_ = map_.ev_chunk;
+  } else if (bytes > slot_.size()) {
+    slot_ = l1_.allocate(bytes);
+  }
   const auto first = in_l1_.lower_bound({team, 0});
   for (auto old = first; old != in_l1_.end() && old->first.first == team;) {
     const bool overwritten = old->second.begin < slot_.end && slot_.begin < old->second.end;
@@ -54,26 +58,55 @@ std::int64_t WeightStream::deliver(std::int64_t dram_address, std::int64_t bytes
   return slot_.begin;
 }
 
-void WeightStream::send(Address source, std::int64_t bytes, std::size_t team) {
-  const auto& [cores, shares] = (*split_)[team];
-  const std::int64_t engines = machine_.dma.engines;
-  if (engines == 0) {
-    for (const Share& share : shares) {
-      scheduler_.add(share.core, copy(bytes, source, address_in(kLocal, slot_.begin)));
-    }
-    return;
+std::int64_t WeightStream::stream(std::span<const Area> parts, std::size_t team,
+                                  std::int64_t spare) {
+  std::int64_t bytes = spare;
+  for (const Area& part : parts) bytes += aligned(part.size());
+  if (bytes > slot_.size()) slot_ = l1_.allocate(bytes);
+  const Place corner = (*split_)[team].cores;
+  const Place engine = dma_engine((corner.row * machine_.mesh.columns + corner.column) *
+                                  machine_.dma.engines / machine_.tiles());
+  std::int64_t address = slot_.begin;
+  for (const Area& part : parts) {
+    send_by(engine, address_in(kDram, part.begin), {address, address + part.size()}, team);
+    address += aligned(part.size());
   }
+  return slot_.begin;
+}
+
+bool WeightStream::engines_serve(std::size_t team) const {
+  return may_use_engines_ && machine_.dma.engines > 0 &&
+         (*split_)[team].cores.kind == PlaceKind::kTile;
+}
+
+void WeightStream::send(Address source, std::int64_t bytes, std::size_t team) {
+  const std::int64_t engines = machine_.dma.engines;
+  const bool all_engines_send = machine_.compiler.split == SplitPolicy::kBest &&
+                                split_->size() > 1 &&
+                                dram_bytes_per_cycle(machine_) >
+                                    static_cast<double>(machine_.dma.engine_bytes_per_cycle.count);
   Place sender = dma_engine(0);
-  const bool dram_outruns_one = dram_bytes_per_cycle(machine_) >
-                                static_cast<double>(machine_.dma.engine_bytes_per_cycle.count);
-  if (machine_.compiler.split == SplitPolicy::kBest && split_->size() > 1 && dram_outruns_one) {
+  if (engines_serve(team) && all_engines_send) {
     sender = dma_engine(static_cast<std::int64_t>(team) % engines);
-  } else if (map_.l2_weights.size() > 0) {
+  } else if (engines_serve(team) && map_.l2_weights.size() > 0) {
     const Address staged = address_in(kL2, l2_.allocate(bytes).begin);
     scheduler_.add(dma_engine(1 + prefetches_++ % (engines - 1)), copy(bytes, source, staged));
     source = staged;
   }
-  scheduler_.add(sender, copy(bytes, source, address_in(cores, slot_.begin)));
+  send_by(sender, source, {slot_.begin, slot_.begin + bytes}, team);
+}
+
+void WeightStream::send_by(Place engine, Address source, Area destination, std::size_t team) {
+  const Place cores = (*split_)[team].cores;
+  const std::vector<Share>& shares = (*split_)[team].shares;
+  const auto copy_to = [&](Place place) {
+    return copy(destination.size(), source, address_in(place, destination.begin));
+  };
+  if (machine_.dma.engines == 0 || cores.kind == PlaceKind::kEv) {
+    for (const Share& share : shares) scheduler_.add(share.core, copy_to(kLocal));
+  } else {
+    scheduler_.add(may_use_engines_ ? engine : shares.front().core, copy_to(cores));
+  }
 }
 
 }  // namespace mlasim::lowering

@@ -23,7 +23,7 @@ struct Job {
 /// Writes one core's instructions for one kernel.
 class Worker {
  public:
-  Worker(const Job& job, Place core);
+  Worker(const Job& job, const Team& team, Place core);
 
   /// All of a share, for a kernel that only moves.
   void move(const Box& share);
@@ -39,15 +39,22 @@ class Worker {
   };
 
   Operand fetch(std::size_t input, const Box& held, const Box& used);
+  Operand fetch_strided(std::size_t input, const Box& box);
+  void start_block(const Box& block);
+  Head::Operands head_operands(const Box& block, const Box& part, const ChunkLayout& layout,
+                               std::int64_t chunk) const;
   void run_recipe(const Box& block, const ChunkLayout& layout, std::int64_t chunk);
   Piece in_scratch(std::int64_t address, ElementType type, const Box& box) const {
     return {core_, address, type, box};
   }
   ElementType type_of(const View& view) const { return job_.plan.values[view.value].type; }
-  std::optional<Slice> slice_of(const Box& box) const;
+  std::optional<Slice> slice_of(const Box& box) const {
+    return job_.plan.slice_of(kernel_.output, box);
+  }
 
   const Job& job_;
   const Kernel& kernel_;
+  const Team& team_;
   Place core_;
   std::vector<Staging> staged_;  ///< By input.
   std::vector<Operand> inputs_;

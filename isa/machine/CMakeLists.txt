@@ -1,7 +1,4 @@
-find_package(Boost 1.81 REQUIRED)
-find_package(tomlplusplus REQUIRED)
-
-mlasim_library(machine USES mlasim::core PRIVATE Boost::headers tomlplusplus::tomlplusplus)
+mlasim_library(machine USES mlasim::core PRIVATE Boost::headers)
 
 # The presets are compiled in, as the initializers of an array of {name, text}.
 set(preset_files "")

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <charconv>
@@ -12,6 +11,7 @@
 
 #include "kernels/core/error.hpp"
 #include "kernels/core/overloaded.hpp"
+#include "kernels/core/text.hpp"
 
 namespace mlasim {
 namespace {
@@ -43,7 +43,7 @@ double bytes_in(const std::string& suffix) {
 
 /// Reads 4096, 4_096, 0x1000, 4.096e3, or with `unit` after it; a size also as 4KiB or 0.5 MiB.
 std::int64_t parse_number(std::string_view text, std::string_view unit) {
-  std::string digits = boost::to_lower_copy(std::string(text));
+  std::string digits = lower_case(text);
   std::erase(digits, '_');
   const bool hex = digits.starts_with("0x");
   const char* const first = digits.c_str() + (hex ? 2 : digits.starts_with('+') ? 1 : 0);

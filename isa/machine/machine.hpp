@@ -44,12 +44,21 @@ struct Machine {
     Cycle weight_load_cycles;
     Cycle latency_cycles;
     bool streams_whole_rows = false;
+    /// What a pixel takes with operands of each type, where int8 takes 1.
+    std::int64_t int16_cycles = 1;
+    std::int64_t int32_cycles = 1;
+    std::int64_t float8_cycles = 1;
+    std::int64_t bfloat16_cycles = 1;
+    std::int64_t float16_cycles = 1;
+    std::int64_t float32_cycles = 1;
+    std::int64_t float64_cycles = 1;
   } array;
 
   struct Vector {
     std::int64_t lanes = 0;
     std::int64_t pool_lanes = 0;
     Cycle latency_cycles;
+    std::int64_t function_cycles = 1;
   } vector;
 
   struct Dma {
@@ -82,6 +91,7 @@ struct Machine {
     Nanoseconds precharge_ns;
     Nanoseconds refresh_interval_ns;
     Nanoseconds refresh_ns;
+    std::int64_t background_mb_per_s = 0;
   } dram;
 
   struct Ev {
@@ -94,6 +104,7 @@ struct Machine {
     SplitPolicy split = SplitPolicy::kRowsColumns;
     std::int64_t row_multiple = 1;
     bool fuse_padding = true;
+    bool fuse_chains = true;
   } compiler;
 
   std::int64_t tiles() const { return mesh.rows * mesh.columns; }

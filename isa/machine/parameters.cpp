@@ -15,6 +15,7 @@ constexpr ParameterLimits kRate{1, 65'536};
 constexpr ParameterLimits kLatency{0, 100'000};
 constexpr ParameterLimits kBanks{1, 256};
 constexpr ParameterLimits kLanes{1, 4096};
+constexpr ParameterLimits kPasses{1, 256};
 constexpr ParameterLimits kLocalBytes{16 * kKiB, 64 * kMiB};
 constexpr ParameterLimits kBlockBytes{.min = 1, .max = kMiB, .power_of_two = true};
 
@@ -71,11 +72,29 @@ std::vector<BoundParameter> bind_parameters(Machine& machine) {
                "fill and drain, for each instruction"),
       choice("array.streams_whole_rows", array.streams_whole_rows,
              "the pixels that a stride steps over in a row pass through the array's port too"),
+      number("array.int16_cycles", array.int16_cycles, {1, 16},
+             "for each pixel, with a 16-bit integer operand; with two, the square of this",
+             "cycles"),
+      number("array.int32_cycles", array.int32_cycles, kPasses, "the same, with any wider integer",
+             "cycles"),
+      number("array.float8_cycles", array.float8_cycles, kPasses,
+             "the same, with a float of 8 bits or fewer, or mxint8", "cycles"),
+      number("array.bfloat16_cycles", array.bfloat16_cycles, kPasses, "the same, with bfloat16",
+             "cycles"),
+      number("array.float16_cycles", array.float16_cycles, kPasses, "the same, with float16",
+             "cycles"),
+      number("array.float32_cycles", array.float32_cycles, kPasses, "the same, with float32",
+             "cycles"),
+      number("array.float64_cycles", array.float64_cycles, kPasses, "the same, with float64",
+             "cycles"),
 
       number("vector.lanes", vector.lanes, kLanes, "elements in each cycle"),
       number("vector.pool_lanes", vector.pool_lanes, kLanes, "the same, for pool"),
       quantity("vector.latency_cycles", vector.latency_cycles, kLatency,
                "added to each instruction"),
+      number("vector.function_cycles", vector.function_cycles, kPasses,
+             "for each pass of a quotient, remainder, power, root or transcendental function",
+             "cycles"),
 
       number("dma.engines", dma.engines, {0, 8},
              "shared engines beside L2: engine 0 streams weights to the tiles, and the others "
@@ -114,6 +133,8 @@ std::vector<BoundParameter> bind_parameters(Machine& machine) {
                "between refreshes of all banks; 0 means no refresh"),
       quantity("dram.refresh_ns", dram.refresh_ns, {0, 100'000},
                "how long a refresh takes; at most half the interval"),
+      number("dram.background_mb_per_s", dram.background_mb_per_s, {0, 1'000'000'000},
+             "steady traffic of the camera, display and CPU, which goes first", "MB/s"),
 
       number("ev.cores", ev.cores, {0, 16}, "vector cores for pre- and post-processing"),
       quantity("ev.memory.bytes", ev.memory.bytes, kLocalBytes,
@@ -128,12 +149,17 @@ std::vector<BoundParameter> bind_parameters(Machine& machine) {
       number("ev.vector.pool_lanes", ev.vector.pool_lanes, kLanes, "the same, for pool"),
       quantity("ev.vector.latency_cycles", ev.vector.latency_cycles, kLatency,
                "added to each instruction"),
+      number("ev.vector.function_cycles", ev.vector.function_cycles, kPasses,
+             "for each pass of a quotient, remainder, power, root or transcendental function",
+             "cycles"),
 
       choice("compiler.split", compiler.split, "how a layer is shared among the tiles"),
       number("compiler.row_multiple", compiler.row_multiple, {1, 64},
              "rows-columns gives each tile one row of an image, or a multiple of this many"),
       choice("compiler.fuse_padding", compiler.fuse_padding,
              "fold a pad operator into the convolution or pool after it"),
+      choice("compiler.fuse_chains", compiler.fuse_chains,
+             "run a chain of elementwise operators on each block while it is in local memory"),
   };
 }
 

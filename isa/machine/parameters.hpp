@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -38,11 +39,17 @@ struct MachineParameter {
 /// Every parameter, in the order of their declaration.
 std::vector<MachineParameter> list_parameters(const Machine& machine);
 
+/// What a trace's checksum of the machine is taken of: to_toml(), less the parameters that came
+/// after that format, where they have the base preset's value. So stored traces keep their machine.
+std::string identity_toml(const Machine& machine);
+
 /// One line on what a preset models.
 std::string preset_description(std::string_view preset);
 
 /// Sets a parameter, or "name". Refuses an unknown key and a value outside the key's own limits;
 /// combinations are left to validate().
 void set_parameter(Machine& machine, std::string_view key, std::string_view value);
+/// The same for each KEY=VALUE.
+void set_parameters(Machine& machine, std::span<const std::string> settings);
 
 }  // namespace mlasim

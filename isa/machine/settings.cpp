@@ -1,31 +1,16 @@
 // Changing parameters by key, and judging the result.
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/trim.hpp>
-#include <numeric>
 #include <utility>
 
 #include "isa/machine/bound_parameter.hpp"
 #include "isa/machine/description.hpp"
 #include "kernels/core/error.hpp"
+#include "kernels/core/text.hpp"
 
 namespace mlasim {
 namespace {
-
-/// The fewest insertions, deletions and replacements that turn `from` into `to`.
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
-    }
-  }
-  return row.back();
-}
 
 std::string_view nearest_key(const std::vector<BoundParameter>& parameters, std::string_view key) {
   // A key that lacks its section or its unit is nearer than its spelling suggests.
@@ -52,6 +37,20 @@ void validate_l2(const Machine::L2& l2) {
           l2.bytes.count);
 }
 
+/// What a sequential stream gets of DRAM: the buses' rate, less what refresh takes and what too few
+/// banks cannot hide of opening rows.
+double sustained_mb_per_s(const Machine::Dram& dram) {
+  const double channel_rate = static_cast<double>(dram.channel_bits * dram.megatransfers) / 8;
+  const double row_ns = 1e3 * static_cast<double>(dram.row_bytes.count) / channel_rate;
+  const auto opening_ns = static_cast<double>((dram.precharge_ns + dram.activate_ns).count);
+  double share = std::min(1.0, static_cast<double>(dram.banks) * row_ns / (row_ns + opening_ns));
+  if (dram.refresh_interval_ns > Nanoseconds{}) {
+    const double lost_ns = static_cast<double>(dram.refresh_ns.count) + opening_ns;
+    share *= std::max(0.0, 1 - lost_ns / static_cast<double>(dram.refresh_interval_ns.count));
+  }
+  return static_cast<double>(dram.channels) * channel_rate * share;
+}
+
 void validate_dram(const Machine::Dram& dram) {
   require(dram.burst_bytes <= dram.interleave_bytes,
           "dram.burst_bytes ({}) must be at most dram.interleave_bytes ({})",
@@ -63,12 +62,19 @@ void validate_dram(const Machine::Dram& dram) {
       dram.refresh_interval_ns == Nanoseconds{} || dram.refresh_ns * 2 <= dram.refresh_interval_ns,
       "dram.refresh_ns ({}) must be at most half of dram.refresh_interval_ns ({})",
       dram.refresh_ns.count, dram.refresh_interval_ns.count);
+  // Background traffic goes first, so with all of DRAM it would never let a run end.
+  const double sustained = sustained_mb_per_s(dram);
+  const auto most = static_cast<std::int64_t>(0.99 * sustained);
+  require(dram.background_mb_per_s <= most,
+          "dram.background_mb_per_s ({}) must be at most {}, which is 99% of the {:.0f} MB/s that "
+          "this DRAM sustains",
+          dram.background_mb_per_s, most, sustained);
 }
 
 }  // namespace
 
 void set_parameter(Machine& machine, std::string_view key, std::string_view value) {
-  const std::string plain_key = boost::to_lower_copy(boost::trim_copy(std::string(key)));
+  const std::string plain_key = lower_case(boost::trim_copy(std::string(key)));
   if (plain_key == "name") {
     machine.name = value;
     return;
@@ -82,12 +88,16 @@ void set_parameter(Machine& machine, std::string_view key, std::string_view valu
   found->set(boost::trim_copy_if(std::string(value), boost::is_any_of(" \t\"'")));
 }
 
-Machine with_settings(Machine machine, std::span<const std::string> settings) {
+void set_parameters(Machine& machine, std::span<const std::string> settings) {
   for (const std::string_view setting : settings) {
     const std::size_t equals = setting.find('=');
     require(equals != std::string_view::npos, "the setting '{}' is not KEY=VALUE", setting);
     set_parameter(machine, setting.substr(0, equals), setting.substr(equals + 1));
   }
+}
+
+Machine with_settings(Machine machine, std::span<const std::string> settings) {
+  set_parameters(machine, settings);
   validate(machine);
   return machine;
 }

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <limits>
+#include <list>
+#include <set>
 #include <vector>
 
 #include "isa/program/region.hpp"
@@ -13,18 +15,6 @@ namespace mlasim {
 /// for, and the simulator asks it whether the instruction did.
 class AccessLog {
  public:
-  struct Conflict {
-    Event event;
-    bool wrote = false;
-    Region region;
-  };
-
-  /// Records an access by the event of `clock`. Appends to `conflicts` each other unit's last read
-  /// and last write that it conflicts with, but does not follow.
-  void record(const VectorClock& clock, const Region& region, bool writes,
-              std::vector<Conflict>& conflicts);
-
- private:
   struct Bounds {
     std::int64_t begin = std::numeric_limits<std::int64_t>::max();
     std::int64_t end = 0;
@@ -33,13 +23,28 @@ class AccessLog {
     bool operator==(const Bounds&) const = default;
   };
 
-  struct Entry {
-    static constexpr std::int32_t kContiguous = -1;
+  struct Conflict {
+    Event event;
+    bool wrote = false;
+    Bounds bounds;
+  };
 
+  AccessLog() = default;
+  /// Its entries point into it, so it cannot be copied.
+  AccessLog(AccessLog&&) = default;
+  AccessLog& operator=(AccessLog&&) = default;
+
+  /// Records an access by the event of `clock`. Appends to `conflicts` each other unit's last read
+  /// and last write that it conflicts with, but does not follow.
+  void record(const VectorClock& clock, const Region& region, bool writes,
+              std::vector<Conflict>& conflicts);
+
+ private:
+  struct Entry {
     Bounds bounds;
     Serial serial = 0;
     std::uint32_t position = 0;
-    std::int32_t strided = kContiguous;  ///< In strided_.
+    const Region* shape = nullptr;  ///< In shapes_; null if it is contiguous.
   };
 
   /// One unit's reads, or its writes, oldest first. A clock follows a prefix of them, so only the
@@ -47,18 +52,26 @@ class AccessLog {
   struct History {
     UnitId unit = 0;
     Serial latest = 0;
+    /// The unit is known to follow each history of reads, and of writes, that ends by then.
+    Serial reads_followed = 0;
+    Serial writes_followed = 0;
     Bounds bounds;
     std::vector<Entry> entries;
   };
+  /// The latest first, so that a search can stop short of the units that have long been idle here.
+  using Histories = std::list<History>;
 
-  Region region_of(const Entry& entry) const;
-  void search(const std::vector<History>& histories, bool wrote, const VectorClock& clock,
+  static History& bring_forward(Histories& histories, UnitId unit);
+  bool overlaps(const Entry& entry, const Region& region) const;
+  void search(const Histories& histories, Serial& followed, const VectorClock& clock,
               const Region& region, std::vector<Conflict>& conflicts) const;
-  void append(std::vector<History>& histories, const Event& event, const Region& region);
+  const Region* shape_of(const Region& region);
+  void append(History& history, const Event& event, const Region& region);
 
-  std::vector<History> reads_;
-  std::vector<History> writes_;
-  std::vector<Region> strided_;
+  Histories reads_;
+  Histories writes_;
+  std::set<Region> shapes_;  ///< Of the strided entries, each moved to 0.
+  const Region* last_shape_ = nullptr;
 };
 
 }  // namespace mlasim

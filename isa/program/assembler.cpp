@@ -7,27 +7,12 @@
 #include "isa/program/blocks.hpp"
 #include "isa/program/reading.hpp"
 #include "isa/program/spelling.hpp"
+#include "kernels/core/text.hpp"
 
 namespace mlasim {
 namespace {
 
 using List = ProgramPart::List;
-
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
-/// A line ends in LF, CR LF or CR.
-std::vector<std::string_view> split_lines(std::string_view text) {
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  std::vector<std::string_view> lines;
-  do {
-    const auto* const end =
-        std::ranges::find_if(text, [](char letter) { return letter == '\r' || letter == '\n'; });
-    text.remove_prefix(lines.emplace_back(text.begin(), end).size());
-    if (text.starts_with('\r')) text.remove_prefix(1);
-    if (text.starts_with('\n')) text.remove_prefix(1);
-  } while (!text.empty());
-  return lines;
-}
 
 void read_instruction(Scanner& line, ProgramDraft& draft) {
   const std::size_t opcode = choose("instruction", line.word("an instruction"), kMnemonics);
@@ -127,8 +112,7 @@ Listing listing_of(ProgramDraft draft) {
 Listing assemble_listing(std::string_view text, std::string_view source,
                          const ArrayReader& read_array) {
   const std::vector<std::string_view> lines = split_lines(text);
-  const ProgramDraft empty{
-      {load_preset(kDefaultMachine)}, std::filesystem::path(source).parent_path(), read_array};
+  const ProgramDraft empty{{load_preset(kDefaultMachine)}, source, read_array};
   ProgramDraft draft = empty;
   try {
     if (has_repeats(lines)) read_lines(lines, draft, false);

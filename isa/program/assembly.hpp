@@ -12,7 +12,7 @@
 namespace mlasim {
 
 /// What `.version` says in the text that disassemble() writes. Earlier ones still assemble.
-constexpr int kAssemblyVersion = 1;
+constexpr int kAssemblyVersion = 2;
 
 /// Reads an array that assembly names, such as an .npy file.
 using ArrayReader = std::function<Tensor(const std::filesystem::path&)>;

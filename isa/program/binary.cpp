@@ -26,7 +26,7 @@ using Checksum = std::uint32_t;
 
 /// What follows the magic.
 struct Header {
-  std::uint32_t version = kBinaryVersion;
+  std::uint32_t version = 0;
   Checksum body_checksum = 0;
   std::uint64_t body_size = 0;
 };
@@ -51,10 +51,17 @@ static void transfer(auto& io, RecordOf<WordField> auto& field) {
 static void transfer(auto& io, RecordOf<Layer> auto& layer) {
   io(layer.name, layer.op, layer.macs);
 }
-static void transfer(auto& io, RecordOf<ProgramTensor> auto& tensor) {
+static void transfer_info(auto& io, auto& tensor) {
   io(tensor.name, tensor.type, tensor.shape);
   io(tensor.quantization.scales, tensor.quantization.zero_points, tensor.quantization.axis);
+}
+static void transfer(auto& io, RecordOf<TensorInfo> auto& tensor) { transfer_info(io, tensor); }
+static void transfer(auto& io, RecordOf<ProgramTensor> auto& tensor) {
+  transfer_info(io, tensor);
   io(tensor.source, tensor.layer, tensor.alias_of, tensor.fused);
+}
+static void transfer(auto& io, RecordOf<CustomCall> auto& call) {
+  io(call.name, call.attributes, call.inputs, call.outputs);
 }
 static void transfer(auto& io, RecordOf<Port> auto& port) { io(port.tensor, port.offset); }
 static void transfer(auto& io, RecordOf<Constant> auto& constant) {
@@ -72,8 +79,11 @@ static void transfer(auto& io, RecordOf<Slice> auto& slice) {
 
 namespace {
 
-void transfer_tables(auto& io, RecordOf<Program> auto& program) {
+void transfer_tables(auto& io, RecordOf<Program> auto& program, std::uint32_t version) {
   io(program.layers, program.tensors, program.inputs, program.outputs, program.constants);
+  if (version < 2) return;
+  for (auto& tensor : program.tensors) io(tensor.is_state);
+  io(program.custom_calls);
 }
 
 /// What only assembly gives a program. A body without any of it ends before this.
@@ -110,7 +120,7 @@ std::vector<Opcode> describe_opcodes(const Program& program) {
 ArchiveWriter write_body(const Program& program) {
   ArchiveWriter body;
   body(to_toml(program.machine), describe_opcodes(program));
-  transfer_tables(body, program);
+  transfer_tables(body, program, format_version(program));
   body(static_cast<std::uint32_t>(program.streams.size()));
   for (const Stream& stream : program.streams) {
     body(stream.core, stream.slices, static_cast<std::uint32_t>(stream.instructions.size()));
@@ -150,14 +160,14 @@ Stream read_stream(ArchiveReader& body, const Translators& translators) {
   return stream;
 }
 
-Program read_body(ArchiveReader body) {
+Program read_body(ArchiveReader body, std::uint32_t version) {
   std::string machine;
   std::vector<Opcode> opcodes;
   body(machine, opcodes);
   Program program{parse_machine(machine, "machine")};
   const Translators translators =
       within("it needs a later mlasim", [&] { return translators_for(opcodes); });
-  transfer_tables(body, program);
+  transfer_tables(body, program, version);
   std::uint32_t streams = 0;
   body(streams);
   while (program.streams.size() < streams) {
@@ -197,13 +207,18 @@ Program read_program(const SharedBytes& file, const std::string& name) {
   const SharedBytes body = file.slice(kHeaderBytes, header.body_size);
   require(checksum(body.span()) == header.body_checksum, "damaged: the program fails its checksum");
 
-  Program program = read_body(ArchiveReader(body.span()));
+  Program program = read_body(ArchiveReader(body.span()), header.version);
   attach_constants(program, file, kHeaderBytes + body.size(), name);
   verify(program, program.machine);
   return program;
 }
 
 }  // namespace
+
+int format_version(const Program& program) {
+  const bool has_states = std::ranges::any_of(program.tensors, &ProgramTensor::is_state);
+  return has_states || !program.custom_calls.empty() ? 2 : 1;
+}
 
 bool is_program(const SharedBytes& file) {
   return file.size() >= kMagic.size() &&
@@ -224,7 +239,8 @@ void save_program(const Program& program, const std::filesystem::path& path) {
       write(archive.bytes());
     };
     write(std::as_bytes(std::span(kMagic)));
-    write_record(Header{.body_checksum = checksum(body.bytes()), .body_size = body.bytes().size()});
+    write_record(Header{static_cast<std::uint32_t>(format_version(program)), checksum(body.bytes()),
+                        body.bytes().size()});
     write(body.bytes());
     for (const Constant& constant : program.constants) {
       const SharedBytes bytes = constant.load();

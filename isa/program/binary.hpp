@@ -8,8 +8,11 @@
 
 namespace mlasim {
 
-/// Of the files that save_program() writes. Earlier ones still load.
-constexpr std::uint32_t kBinaryVersion = 1;
+/// The latest. Earlier ones still load, and a program is saved in the earliest that can hold it.
+constexpr std::uint32_t kBinaryVersion = 2;
+
+/// The earliest version, of the file and of assembly alike, that can hold `program`.
+int format_version(const Program& program);
 
 /// Whether `file` starts as an .mla file of any version does.
 bool is_program(const SharedBytes& file);

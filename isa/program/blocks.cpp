@@ -36,6 +36,11 @@ class Expander {
  private:
   static std::int64_t cost_of(std::string_view line) { return 1 + line.size() / kLettersInALine; }
 
+  void require_budget(std::int64_t cost) const {
+    require(cost <= budget_, "repeats and ranges of tiles add more than {} lines",
+            kMaxExpandedLines);
+  }
+
   void match_blocks() {
     std::vector<std::size_t> open;
     for (std::size_t i = 0; i < lines_.size(); ++i) {
@@ -63,8 +68,9 @@ class Expander {
   /// Starts on a line, and takes its labels.
   Scanner begin_line(std::size_t index) {
     draft_.line = index + 1;
-    budget_ -= cost_of(lines_[index]);
-    require(budget_ >= 0, "repeats and ranges of tiles add more than {} lines", kMaxExpandedLines);
+    const std::int64_t cost = cost_of(lines_[index]);
+    require_budget(cost);
+    budget_ -= cost;
     Scanner line(lines_[index], draft_.scope);
     while (const auto label = line.word_before(':')) draft_.define_label(std::string(*label));
     return line;
@@ -105,8 +111,7 @@ class Expander {
     line.accept(',');
     const std::string name(line.at_end() ? "" : line.identifier("a name for the counter"));
     line.expect_end();
-    require(count <= budget_, "repeats and ranges of tiles add more than {} lines",
-            kMaxExpandedLines);
+    require_budget(count);
 
     const std::size_t end = closers_.at(index);
     for (std::uint32_t pass = 0; pass < count; ++pass) {

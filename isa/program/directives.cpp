@@ -8,6 +8,7 @@
 #include "isa/program/assembly.hpp"
 #include "isa/program/program_draft.hpp"
 #include "isa/program/reading.hpp"
+#include "kernels/core/named_file.hpp"
 
 namespace mlasim {
 namespace {
@@ -24,8 +25,9 @@ void read_version(Scanner& line) {
 void read_machine(Scanner& line, ProgramDraft& draft) {
   require(!draft.machine_line, ".machine may come only once, and before any .set");
   const std::filesystem::path name = line.remainder();
-  draft.program.machine = name.has_extension() ? load_machine((draft.folder / name).string())
-                                               : load_preset(name.string());
+  draft.program.machine = name.has_extension()
+                              ? load_machine(named_file(draft.source, name.string()).string())
+                              : load_preset(name.string());
   draft.machine_line = draft.line;
 }
 
@@ -57,6 +59,12 @@ void read_layer(Scanner& line, ProgramDraft& draft) {
   }
 }
 
+void bind_quantization(Keywords& keywords, Quantization& quantization) {
+  keywords.bind("scales", quantization.scales);
+  keywords.bind("zero_points", quantization.zero_points);
+  keywords.bind("axis", quantization.axis);
+}
+
 void read_tensor(Scanner& line, ProgramDraft& draft) {
   const std::string symbol = line.name("a tensor's name");
   require(!draft.tensors.contains(symbol), "the tensor \"{}\" is declared twice", symbol);
@@ -64,16 +72,34 @@ void read_tensor(Scanner& line, ProgramDraft& draft) {
   read_type_and_shape(line, tensor);
 
   Keywords keywords(line);
-  keywords.bind("scales", tensor.quantization.scales);
-  keywords.bind("zero_points", tensor.quantization.zero_points);
-  keywords.bind("axis", tensor.quantization.axis);
+  bind_quantization(keywords, tensor.quantization);
   keywords.bind("source", tensor.source);
   keywords.on("layer", [&] { tensor.layer = read_symbol(line, draft.layers, "layer"); });
   keywords.on("alias_of", [&] { tensor.alias_of = read_symbol(line, draft.tensors, "tensor"); });
   keywords.bind("fused", tensor.fused);
+  keywords.bind("state", tensor.is_state);
   keywords.bind("name", tensor.name);
   keywords.read_all();
   draft.tensors[symbol] = draft.add(List::kTensors, draft.program.tensors, std::move(tensor));
+}
+
+void read_call(Scanner& line, ProgramDraft& draft) {
+  CustomCall call{line.name("a custom operator's name")};
+  Keywords keywords(line);
+  keywords.bind("attributes", call.attributes);
+  keywords.read_all();
+  draft.add(List::kCalls, draft.program.custom_calls, std::move(call));
+}
+
+void read_call_tensor(Scanner& line, ProgramDraft& draft,
+                      std::vector<TensorInfo> CustomCall::* list) {
+  require(!draft.program.custom_calls.empty(), "no .call comes before this line");
+  TensorInfo& tensor = (draft.program.custom_calls.back().*list).emplace_back();
+  read_type_and_shape(line, tensor);
+  Keywords keywords(line);
+  bind_quantization(keywords, tensor.quantization);
+  keywords.bind("name", tensor.name);
+  keywords.read_all();
 }
 
 void read_constant(Scanner& line, ProgramDraft& draft) {
@@ -125,6 +151,12 @@ void read_directive(Scanner& line, ProgramDraft& draft) {
       return read_buffer(line, draft);
     case Directive::kConst:
       return read_constant(line, draft);
+    case Directive::kCall:
+      return read_call(line, draft);
+    case Directive::kOperand:
+      return read_call_tensor(line, draft, &CustomCall::inputs);
+    case Directive::kResult:
+      return read_call_tensor(line, draft, &CustomCall::outputs);
     default:
       throw std::logic_error("a block's directive was left unread");
   }

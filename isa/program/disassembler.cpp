@@ -8,6 +8,7 @@
 #include "isa/machine/description.hpp"
 #include "isa/machine/parameters.hpp"
 #include "isa/program/assembly.hpp"
+#include "isa/program/binary.hpp"
 #include "isa/program/scanner.hpp"
 #include "isa/program/spelling.hpp"
 #include "isa/program/topology.hpp"
@@ -43,7 +44,7 @@ class Disassembler {
         tensors_(unique_symbols(program.tensors)) {}
 
   void run() {
-    print(".version {}\n", kAssemblyVersion);
+    print(".version {}\n", format_version(program_));
     print_machine(program_.machine);
     if (!layers_.empty()) print("\n");
     for (std::size_t i = 0; i < layers_.size(); ++i) print_layer(program_.layers[i], layers_[i]);
@@ -52,6 +53,7 @@ class Disassembler {
       print_tensor(program_.tensors[i], tensors_[i]);
     }
     print_buffers();
+    for (const CustomCall& call : program_.custom_calls) print_call(call);
     for (const Port& port : program_.inputs) print_port("input", port);
     for (const Port& port : program_.outputs) print_port("output", port);
     for (const Stream& stream : program_.streams) print_stream(stream);
@@ -86,18 +88,34 @@ class Disassembler {
     print("\n");
   }
 
-  void print_tensor(const ProgramTensor& tensor, const std::string& symbol) {
-    print(".tensor {} {} {}", word_or_quoted(symbol), name_of(tensor.type),
-          to_string(tensor.shape));
+  void print_info(const TensorInfo& tensor) {
+    print(" {} {}", name_of(tensor.type), to_string(tensor.shape));
     const auto& [scales, zero_points, axis] = tensor.quantization;
     if (!scales.empty()) {
       print(" scales={} zero_points={}", fmt::join(scales, ","), fmt::join(zero_points, ","));
     }
     if (axis != 0) print(" axis={}", axis);
+  }
+
+  void print_call(const CustomCall& call) {
+    print(".call {} attributes={}\n", quote(call.name), quote(call.attributes));
+    for (const auto* list : {&call.inputs, &call.outputs}) {
+      for (const TensorInfo& tensor : *list) {
+        print("  .{}", list == &call.inputs ? "operand" : "result");
+        print_info(tensor);
+        print("{}\n", tensor.name.empty() ? "" : " name=" + quote(tensor.name));
+      }
+    }
+  }
+
+  void print_tensor(const ProgramTensor& tensor, const std::string& symbol) {
+    print(".tensor {}", word_or_quoted(symbol));
+    print_info(tensor);
     if (tensor.source != kNoIndex) print(" source={}", tensor.source);
     if (tensor.layer != kNoIndex) print(" layer={}", quote(layers_[tensor.layer]));
     if (tensor.alias_of != kNoIndex) print(" alias_of={}", tensor_symbol(tensor.alias_of));
     if (tensor.fused) print(" fused=true");
+    if (tensor.is_state) print(" state=true");
     if (tensor.name != symbol) print(" name={}", quote(tensor.name));
     print("\n");
   }

@@ -1,7 +1,9 @@
 #include "isa/program/footprint.hpp"
 
 #include <algorithm>
+#include <new>
 
+#include "isa/program/alu_operands.hpp"
 #include "kernels/core/overloaded.hpp"
 
 namespace mlasim {
@@ -25,11 +27,13 @@ Footprint::Footprint(const Operation& operation) {
                  },
                  [&](const Fill& op) { add(kWrite, op.to, op.shape); },
                  [&](const IndexedTransfer& op) { add(kRead, op.indices, op.count * kInt32Bytes); },
-                 [&](const Conv& op) {
-                   add_product(
-                       op, op.input_channels,
-                       Conv::weight_count(op.shape[3], op.window.taps(), op.input_channels));
+                 [&](const HostCall& op) {
+                   if (op.operand_bytes > 0) {
+                     add(kRead, Pattern{op.operands}, {1, 1, 1, op.operand_bytes});
+                   }
+                   add(kWrite, Pattern{op.results}, {1, 1, 1, op.result_bytes});
                  },
+                 [&](const Conv& op) { add_product(op, op.input_channels, op.stored_weights()); },
                  [&](const Depthwise& op) {
                    add_product(op, op.shape[3] / op.multiplier, op.shape[3] * op.window.taps());
                  },
@@ -39,15 +43,13 @@ Footprint::Footprint(const Operation& operation) {
                    add(kWrite, op.output, op.shape);
                  },
                  [&](const Alu& op) {
-                   if (op.immediate != Immediate::kA) add_elementwise(op.a, op.output, op.shape);
-                   if (op.immediate != Immediate::kB && op.op != AluOp::kLeadingZeros) {
-                     add_elementwise(op.b, op.output, op.shape);
-                   }
+                   if (reads_a(op)) add_elementwise(op.a, op.output, op.shape);
+                   if (reads_b(op)) add_elementwise(op.b, op.output, op.shape);
                    add(kWrite, op.output, op.shape);
                  },
                  [&](const Table& op) {
                    add_elementwise(op.input, op.output, op.shape);
-                   add(kRead, op.entries, Table::kEntries * size_of(op.output.type));
+                   add(kRead, op.entries, std::int64_t{op.count} * size_of(op.output.type));
                    add(kWrite, op.output, op.shape);
                  },
                  [&](const Reduce& op) {
@@ -63,22 +65,28 @@ Footprint::Footprint(const Operation& operation) {
 }
 
 void Footprint::add(Use use, LocalAddress address, std::int64_t bytes) {
-  accesses_[size_++] = {use, kLocal, {address.offset, bytes}, {bytes}};
+  new (&accesses_[size_++]) Access{use, kLocal, {address.offset, bytes}, {bytes}};
 }
 
 void Footprint::add(Use use, const Operand& operand, const Extents& shape) {
-  std::array<Region::Axis, 4> axes;
-  for (std::size_t i = 0; i < axes.size(); ++i) axes[i] = {shape[i], operand.strides[i]};
-  const Region region(operand.address.offset, size_of(operand.type), axes);
-  accesses_[size_++] = {use, kLocal, region, Bytes{region.size()} * (use == kUpdate ? 2 : 1)};
+  const auto [n, y, x, c] = operand.strides;
+  Access& access = *new (&accesses_[size_++])
+                       Access{use,
+                              kLocal,
+                              {operand.address.offset,
+                               size_of(operand.type),
+                               {{{shape[0], n}, {shape[1], y}, {shape[2], x}, {shape[3], c}}}}};
+  access.traffic = Bytes{access.region.size()} * (use == kUpdate ? 2 : 1);
 }
 
 void Footprint::add(Use use, const Pattern& pattern, const Extents& shape) {
-  std::array<Region::Axis, 4> axes;
-  for (std::size_t i = 0; i < pattern.strides.size(); ++i) axes[i] = {shape[i], pattern.strides[i]};
+  const auto [n, y, x] = pattern.strides;
   const auto first = static_cast<std::int64_t>(std::min(pattern.address.offset, kPastAnyMemory));
-  accesses_[size_++] = {
-      use, pattern.address.place, {first, shape[3], axes}, Bytes{shape[3]} * outer_count(shape)};
+  new (&accesses_[size_++])
+      Access{use,
+             pattern.address.place,
+             {first, shape[3], {{{shape[0], n}, {shape[1], y}, {shape[2], x}}}},
+             Bytes{shape[3]} * outer_count(shape)};
 }
 
 void Footprint::add_elementwise(const Operand& input, const Operand& output, const Extents& shape) {
@@ -98,8 +106,10 @@ void Footprint::add_window(const Operand& input, const Window& window, std::uint
 void Footprint::add_product(const ArrayProduct& op, std::uint32_t input_channels,
                             std::int64_t weights) {
   add_window(op.input, op.window, op.shape[0], input_channels);
-  add(kRead, op.weights, weights * size_of(op.weight_type));
-  if (op.start == Start::kBias) add(kRead, op.bias, op.shape[3] * kInt32Bytes);
+  add(kRead, op.weights, op.weight_bytes(weights));
+  if (op.start == Start::kBias) {
+    add(kRead, op.bias, std::int64_t{op.shape[3]} * size_of(op.output.type));
+  }
   add(op.start == Start::kOutput ? kUpdate : kWrite, op.output, op.shape);
 }
 

@@ -48,7 +48,9 @@ class Footprint {
                   std::uint32_t channels);
   void add_product(const ArrayProduct& op, std::uint32_t input_channels, std::int64_t weights);
 
-  std::array<Access, 4> accesses_;
+  union {
+    std::array<Access, 4> accesses_;  ///< Only those in use are made.
+  };
   std::size_t size_ = 0;
 };
 

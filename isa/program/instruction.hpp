@@ -14,7 +14,7 @@ namespace mlasim {
 
 /// An opcode is a position in this list, so new instructions go at its end.
 using Operation = std::variant<Sync, Scalar, Load, Store, Branch, Copy, Fill, Gather, Scatter, Conv,
-                               Depthwise, Rescale, Convert, Alu, Table, Reduce, Pool>;
+                               Depthwise, Rescale, Convert, Alu, Table, Reduce, Pool, HostCall>;
 
 /// Bytes in an encoded instruction: its opcode, wait, signal and fields, then zeros.
 constexpr std::int64_t kWordBytes = 128;

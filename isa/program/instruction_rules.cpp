@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "isa/program/alu_operands.hpp"
 #include "isa/program/fields.hpp"
 #include "isa/program/limits.hpp"
 #include "kernels/core/error.hpp"
@@ -21,20 +22,49 @@ struct TypeRule {
   const char* text;
 };
 
-constexpr bool is_lane_integer(ElementType type) { return !is_float(type) && size_of(type) <= 4; }
-
-constexpr TypeRule kEightBit{[](ElementType type) { return type == kInt8 || type == kUint8; },
-                             "int8 or uint8"};
-constexpr TypeRule kAccumulator{[](ElementType type) { return type == kInt32; }, "int32"};
-constexpr TypeRule kLaneInteger{is_lane_integer, "int8, uint8, int16 or int32"};
-constexpr TypeRule kConvertible{
-    [](ElementType type) { return is_lane_integer(type) || type == kFloat32; },
-    "int8, uint8, int16, int32 or float32"};
 constexpr TypeRule kInteger{[](ElementType type) { return !is_float(type); }, "an integer type"};
-constexpr TypeRule kFloat{is_float, "float32 or float64"};
+constexpr TypeRule kFloat{is_float, "a float type"};
+constexpr TypeRule kNarrowInteger{
+    [](ElementType type) { return !is_float(type) && !is_wide_integer(type); },
+    "an integer type that int32 holds"};
+constexpr TypeRule kIntegerSum{
+    [](ElementType type) { return type == kInt32 || type == kInt48 || type == kInt64; },
+    "int32, int48 or int64"};
+constexpr TypeRule kFloatSum{[](ElementType type) { return type == kFloat32 || type == kFloat64; },
+                             "float32 or float64"};
+constexpr TypeRule kDoubleSum{[](ElementType type) { return type == kFloat64; },
+                              "float64, as an operand is"};
 
 void check_type(const char* field, ElementType type, const TypeRule& rule) {
   if (!rule.allows(type)) refuse("{} is {}, but must be {}", field, name_of(type), rule.text);
+}
+
+/// Floats go with floats, and integers with integers.
+void check_like_input(const char* field, ElementType type, ElementType input) {
+  if (is_float(type) == is_float(input)) return;
+  refuse("{} is {}, but must be {}, as the input is {}", field, name_of(type),
+         is_float(input) ? kFloat.text : kInteger.text, name_of(input));
+}
+
+/// The types that `op` reads, unless it takes all.
+const TypeRule* operand_rule(AluOp op) {
+  using enum AluOp;
+  if (op == kFunction) return &kFloat;
+  if (op == kMulHigh || op == kDivide || op == kLeadingZeros) return &kNarrowInteger;
+  return (op >= kAnd && op <= kShiftRight) || op == kRoundShiftRight ? &kInteger : nullptr;
+}
+
+void check_alu_types(const Alu& alu) {
+  const TypeRule* const rule = operand_rule(alu.op);
+  if (rule == nullptr) return;
+  const auto check = [&](const char* field, ElementType type) {
+    if (rule->allows(type)) return;
+    refuse("{} is {}, but must be {} for op {}", field, name_of(type), rule->text, name_of(alu.op));
+  };
+  if (reads_a(alu)) check("a", alu.a.type);
+  if (reads_b(alu)) check("b", alu.b.type);
+  if (rule == &kNarrowInteger && !is_float(alu.output.type)) check("output", alu.output.type);
+  require(alu.op != AluOp::kFunction || reads_a(alu), "op function takes no immediate for a");
 }
 
 void check_range(const char* field, std::int64_t value, std::int64_t min, std::int64_t max) {
@@ -135,57 +165,67 @@ class Rules {
             single_memory_size("table", op.table.place));
   }
 
+  void check(const HostCall& op) const {
+    require(op.result_bytes > 0, "result_bytes must be at least 1");
+    fitting("bytes of operands", {op.operand_bytes},
+            single_memory_size("operands", op.operands.place));
+    fitting("bytes of results", {op.result_bytes}, single_memory_size("results", op.results.place));
+  }
+
   void check(const Conv& op) const {
     require(op.input_channels > 0, "input_channels must be at least 1");
     const std::int64_t outputs = check_product(op, op.input_channels);
     const auto [rows, columns] = op.window.size;
-    const std::int64_t each_tap = fitting(
-        "bytes of weights at each tap",
-        {round_up(op.shape[3], Conv::kOutputBlock), round_up(op.input_channels, Conv::kInputBlock)},
-        local_size());
-    fitting("bytes of weights", {each_tap, rows, columns}, local_size());
-    bounded("MACs", {outputs, rows, columns, op.input_channels}, kMaxConvMacs);
+    bounded("weights in whole blocks",
+            {round_up(op.shape[3], Conv::kOutputBlock), rows, columns,
+             round_up(op.input_channels, Conv::kInputBlock)},
+            kMaxWeights);
+    check_weights(op, op.stored_weights());
+    const bool is_8_bit =
+        !is_float(op.input.type) && size_of(op.input.type) == 1 && size_of(op.weight_type) == 1;
+    bounded("MACs", {outputs, rows, columns, op.input_channels},
+            is_8_bit ? kMaxConvMacs : kMaxSlowConvMacs);
   }
   void check(const Depthwise& op) const {
     require(op.multiplier > 0 && op.shape[3] % op.multiplier == 0,
             "multiplier {} does not divide the {} output channels", op.multiplier, op.shape[3]);
     const std::int64_t outputs = check_product(op, op.shape[3] / op.multiplier);
     const auto [rows, columns] = op.window.size;
-    fitting("bytes of weights", {op.shape[3], rows, columns}, local_size());
+    check_weights(op, bounded("weights", {op.shape[3], rows, columns}, kMaxWeights));
     bounded("taps in all", {outputs, rows, columns}, kMaxWindowSteps);
   }
 
   void check(const Rescale& op) const {
-    check_scaling(op, kLaneInteger);
+    check_type("input", op.input.type, kInteger);
+    check_type("output", op.output.type, kInteger);
+    check_scaling(op);
     check_range("left_shift", op.left_shift, 0, 31);
     check_range("shift", op.shift, 0, kMaxShift);
   }
   void check(const Convert& op) const {
-    check_scaling(op, kConvertible);
-    check_type("precision", op.precision, kFloat);
+    check_scaling(op);
+    check_type("precision", op.precision, kFloatSum);
     require(std::isfinite(op.factor), "factor is {}, but must be finite", op.factor);
   }
   void check(const Alu& op) const {
-    check_type("a", op.a.type, kLaneInteger);
-    check_type("b", op.b.type, kLaneInteger);
-    check_type("output", op.output.type, kLaneInteger);
+    check_alu_types(op);
     count_outputs(op.shape, op.output);
   }
   void check(const Table& op) const {
-    check_type("input", op.input.type, kEightBit);
+    check_type("input", op.input.type, kInteger);
+    require(op.count > 0, "count must be at least 1");
+    fitting("bytes of entries", {op.count, size_of(op.output.type)}, local_size());
     count_outputs(op.shape, op.output);
   }
   void check(const Reduce& op) const {
-    check_type("input", op.input.type, kLaneInteger);
-    check_type("output", op.output.type, kLaneInteger);
+    check_like_input("output", op.output.type, op.input.type);
     check_shape(op.shape);
     const auto [a, b, c, length] = op.shape;
     count_outputs({a, b, c, 1}, op.output);
     fitting("input elements", {a, b, c, length}, local_size());
   }
   void check(const Pool& op) const {
-    check_type("input", op.input.type, kLaneInteger);
-    check_type("output", op.output.type, kLaneInteger);
+    check_like_input("output", op.output.type, op.input.type);
     const std::int64_t outputs = check_windowed(op, op.shape[3]);
     bounded("taps in all", {outputs, op.window.size[0], op.window.size[1]}, kMaxWindowSteps);
   }
@@ -229,9 +269,7 @@ class Rules {
     return std::int64_t{a} * b * c * d;
   }
 
-  void check_scaling(const Scaling& op, const TypeRule& types) const {
-    check_type("input", op.input.type, types);
-    check_type("output", op.output.type, types);
+  void check_scaling(const Scaling& op) const {
     require(op.min <= op.max, "min ({}) is above max ({})", op.min, op.max);
     count_outputs(op.shape, op.output);
   }
@@ -254,12 +292,20 @@ class Rules {
   }
 
   std::int64_t check_product(const ArrayProduct& op, std::int64_t input_channels) const {
-    check_type("input", op.input.type, kEightBit);
-    check_type("weight_type", op.weight_type, kEightBit);
-    check_type("output", op.output.type, kAccumulator);
-    check_zero_point("input_zero_point", op.input_zero_point, op.input.type);
-    check_zero_point("weight_zero_point", op.weight_zero_point, op.weight_type);
+    check_like_input("weight_type", op.weight_type, op.input.type);
+    if (is_float(op.input.type)) {
+      const bool has_double = op.input.type == kFloat64 || op.weight_type == kFloat64;
+      check_type("output", op.output.type, has_double ? kDoubleSum : kFloatSum);
+    } else {
+      check_type("output", op.output.type, kIntegerSum);
+      check_zero_point("input_zero_point", op.input_zero_point, op.input.type);
+      check_zero_point("weight_zero_point", op.weight_zero_point, op.weight_type);
+    }
     return check_windowed(op, input_channels);
+  }
+
+  void check_weights(const ArrayProduct& op, std::int64_t count) const {
+    fitting("bytes of weights", {op.weight_bytes(count)}, local_size());
   }
 
   Place core_;

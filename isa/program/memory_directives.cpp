@@ -1,10 +1,14 @@
 // The directives that put something in a memory: .buffer, .input, .output and .data.
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "isa/program/program_draft.hpp"
 #include "isa/program/reading.hpp"
 #include "isa/program/topology.hpp"
+#include "kernels/core/named_file.hpp"
+#include "kernels/core/small_float.hpp"
 
 namespace mlasim {
 namespace {
@@ -31,7 +35,7 @@ bool at_quote(Scanner line) { return line.accept('"'); }
 Tensor read_array(Scanner& line, ProgramDraft& draft) {
   const std::string name = line.name("a file");
   require(draft.read_array != nullptr, "arrays cannot be read from files here");
-  Tensor array = draft.read_array(draft.folder / name);
+  Tensor array = draft.read_array(named_file(draft.source, name));
   draft.array_bytes += std::ssize(array.bytes());
   require(draft.array_bytes <= kMaxArrayBytes, "the arrays come to more than {} bytes",
           kMaxArrayBytes);
@@ -90,6 +94,28 @@ void append_array(Scanner& line, ProgramDraft& draft) {
   append(data, array.bytes());
 }
 
+void append_element(Scanner& line, ElementType type, ProgramDraft::Data& data) {
+  std::uint64_t bits = 0;
+  if (type == ElementType::kFloat32) {
+    bits = std::bit_cast<std::uint32_t>(line.real<float>());
+  } else if (type == ElementType::kFloat64) {
+    bits = std::bit_cast<std::uint64_t>(line.real<double>());
+  } else if (is_small_float(type)) {
+    const auto value = line.real<double>();
+    require(!std::isfinite(value) || std::abs(value) <= greatest_finite(type),
+            "{} is beyond the range of {}", value, name_of(type));
+    bits = encode_float(type, value);
+    const double held = decode_float(type, static_cast<std::uint16_t>(bits));
+    require(std::isfinite(value) ? std::isfinite(held)
+                                 : held == value || (std::isnan(held) && std::isnan(value)),
+            "{} has no {}", name_of(type), value);
+  } else {
+    bits =
+        bits_within(read_expression(line, Until::kSignedItem), least_of(type), greatest_of(type));
+  }
+  append(data, std::as_bytes(std::span(&bits, 1)).first(size_of(type)));
+}
+
 void append_values(Scanner& line, ProgramDraft::Data& data) {
   constexpr auto kTypes = names(ElementType{});
   std::vector<const char*> forms(kTypes.begin(), kTypes.end());
@@ -101,14 +127,7 @@ void append_values(Scanner& line, ProgramDraft::Data& data) {
       const std::string run = line.hex_bytes();
       append(data, std::as_bytes(std::span(run)));
     } else {
-      dispatch(static_cast<ElementType>(form), [&]<class T>(T element) {
-        if constexpr (std::is_integral_v<T>) {
-          element = read_integer<T>(line, Until::kSignedItem);
-        } else {
-          read(line, element);
-        }
-        append(data, std::as_bytes(std::span(&element, 1)));
-      });
+      append_element(line, static_cast<ElementType>(form), data);
     }
     line.accept(',');
   } while (!line.at_end());

@@ -10,6 +10,12 @@ namespace {
 
 constexpr std::array kKeywords{"row", "column", "sizeof", "true", "false", "hex"};
 
+/// Version 1 of the assembly reserves the types up to float64. The others are free to be names.
+bool is_reserved_type(std::string_view word) {
+  const auto type = position_among(word, names(ElementType{}));
+  return type && static_cast<ElementType>(*type) <= ElementType::kFloat64;
+}
+
 }  // namespace
 
 std::optional<std::size_t> position_among(std::string_view word,
@@ -35,8 +41,8 @@ bool NameScope::is_free_name(std::string_view name) {
     return std::isalnum(letter) != 0 || letter == '_';
   };
   return !name.empty() && std::ranges::all_of(name, is_letter) && std::isdigit(name[0]) == 0 &&
-         !is_register_name(name) && !is_place_name(name) &&
-         !position_among(name, names(ElementType{})) && std::ranges::count(kKeywords, name) == 0;
+         !is_register_name(name) && !is_place_name(name) && !is_reserved_type(name) &&
+         std::ranges::count(kKeywords, name) == 0;
 }
 
 void NameScope::require_new(const std::string& name) const {

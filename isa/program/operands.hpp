@@ -120,7 +120,7 @@ struct Window {
   Pair dilation{1, 1};
   Pair pad{0, 0};
 
-  std::int64_t taps() const { return std::int64_t{size[0]} * size[1]; }
+  constexpr std::int64_t taps() const { return std::int64_t{size[0]} * size[1]; }
 
   static void fields(auto& self, auto&& field) {
     field("input", self.input, "rows and columns of the input; with 0, every tap is padding");

@@ -7,6 +7,7 @@
 
 #include "isa/machine/machine.hpp"
 #include "isa/program/instruction.hpp"
+#include "kernels/core/custom_call.hpp"
 #include "kernels/core/tensor.hpp"
 
 namespace mlasim {
@@ -51,6 +52,8 @@ struct ProgramTensor : TensorInfo {
   std::uint32_t alias_of = kNoIndex;
   /// It never exists in any memory, so it cannot be checked.
   bool fused = false;
+  /// It is a state's value as a frame starts, which no layer writes.
+  bool is_state = false;
 
   bool operator==(const ProgramTensor&) const = default;
 };
@@ -90,6 +93,7 @@ struct Program {
   std::vector<Stream> streams;      ///< At most one for each core.
   std::vector<Buffer> buffers;
   std::string source_file;  ///< The assembly that it was made from; empty if that is not known.
+  std::vector<CustomCall> custom_calls;
 };
 
 /// As in "test.s:12"; empty if that is not known.

@@ -31,10 +31,14 @@ enum class Directive : std::uint8_t {
   kInput,
   kOutput,
   kData,
+  kCall,
+  kOperand,
+  kResult,
 };
 constexpr auto names(Directive /*tag*/) {
-  return std::array{"version", "machine", "set",    "core",   "layer", "const",  "repeat", "if",
-                    "else",    "end",     "tensor", "buffer", "input", "output", "data"};
+  return std::array{"version", "machine", "set",  "core", "layer",   "const",
+                    "repeat",  "if",      "else", "end",  "tensor",  "buffer",
+                    "input",   "output",  "data", "call", "operand", "result"};
 }
 constexpr bool is_declaration(Directive directive) { return directive >= Directive::kTensor; }
 
@@ -88,7 +92,7 @@ struct ProgramDraft {
   std::size_t line_of(const ProgramPart& part) const;
 
   Program program;
-  std::filesystem::path folder;  ///< Where the files that it names are.
+  std::filesystem::path source;  ///< The files that it names are in its folder.
   ArrayReader read_array;
 
   std::vector<Data> data;  ///< The constants, in the order of the source.

@@ -1,18 +1,15 @@
 #include "isa/program/program_file.hpp"
 
-#include <algorithm>
-#include <cctype>
-
 #include "isa/program/assembly.hpp"
 #include "isa/program/binary.hpp"
 #include "kernels/core/file.hpp"
+#include "kernels/core/text.hpp"
 
 namespace mlasim {
 namespace {
 
 bool has_extension(const std::filesystem::path& path, std::string_view extension) {
-  return std::ranges::equal(path.extension().string(), extension, {},
-                            [](unsigned char letter) { return std::tolower(letter); });
+  return lower_case(path.extension().string()) == extension;
 }
 
 }  // namespace

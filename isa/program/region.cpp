@@ -12,32 +12,6 @@ std::int64_t floor_div(std::int64_t value, std::int64_t step) {
 
 }  // namespace
 
-Region::Region(std::int64_t first, std::int64_t run, std::array<Axis, 4> axes)
-    : begin_(first), run_(run) {
-  for (Axis& axis : axes) {
-    if (axis.stride < 0) begin_ += (axis.count - 1) * axis.stride;
-    axis.stride = axis.count == 1 ? 0 : std::abs(axis.stride);
-  }
-  std::ranges::sort(axes, {}, &Axis::stride);
-  for (const auto [count, stride] : axes) {
-    if (rank_ == 0 && stride <= run_) {
-      run_ += (count - 1) * stride;
-    } else if (rank_ > 0 && stride == axes_[rank_ - 1].count * axes_[rank_ - 1].stride) {
-      axes_[rank_ - 1].count *= count;
-    } else {
-      axes_[rank_++] = {count, stride};
-    }
-  }
-  span_ = run_;
-  for (const auto [count, stride] : axes_) span_ += (count - 1) * stride;
-}
-
-std::int64_t Region::size() const {
-  std::int64_t bytes = run_;
-  for (const Axis& axis : axes_) bytes *= axis.count;
-  return bytes;
-}
-
 Region Region::first_slice() const {
   Region slice = *this;
   Axis& outermost = slice.axes_[--slice.rank_];

@@ -69,6 +69,14 @@ class Topology {
         return cores() + (place.kind == PlaceKind::kDram ? 1 : 0);
     }
   }
+  /// Calls `visit` with the index of each place in `place`, as the core of that index means it.
+  template <class Visit>
+  void for_each_index(int core, const Place& place, Visit&& visit) const {
+    if (place.kind == PlaceKind::kLocal) return visit(core);
+    for (int row = 0, first = index(place); row < place.rows; ++row, first += columns_) {
+      for (int column = 0; column < place.columns; ++column) visit(first + column);
+    }
+  }
   Place place(int index) const;
   /// The size of the memory at each such place.
   Bytes capacity(PlaceKind kind) const { return capacities_.at(static_cast<std::size_t>(kind)); }

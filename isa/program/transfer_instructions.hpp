@@ -74,4 +74,29 @@ struct Scatter : IndexedTransfer {
   static constexpr auto kHelp = "table[indices[i]] = packed[i], for i in ascending order.";
 };
 
+struct HostCall {
+  static constexpr auto kName = "host";
+  static constexpr auto kUnit = UnitKind::kDma;
+  static constexpr auto kHelp =
+      "Has the host run a user's custom operator, whose operands lie back to back, as its results "
+      "do.";
+
+  std::uint32_t call = 0;
+  Address operands;
+  std::uint32_t operand_bytes = 0;
+  Address results;
+  std::uint32_t result_bytes = 0;
+  std::uint32_t cycles = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("call", self.call, "which of the program's custom calls");
+    field("operands", self.operands, "the first operand");
+    field("operand_bytes", self.operand_bytes, "bytes in them all");
+    field("results", self.results, "the first result");
+    field("result_bytes", self.result_bytes, "bytes in them all");
+    field("cycles", self.cycles, "how long the user says that it takes");
+  }
+  bool operator==(const HostCall&) const = default;
+};
+
 }  // namespace mlasim

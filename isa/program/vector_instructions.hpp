@@ -1,8 +1,10 @@
 #pragma once
 
-// What a vector unit does. Integer operands are int8, uint8, int16 or int32.
+// What a vector unit does. Integers are worked on in 32 bits, or in 64 if an operand is a wide
+// integer. A float result is rounded as by round_to(), so it has only one NaN.
 
 #include "isa/program/operands.hpp"
+#include "kernels/core/real_math.hpp"
 #include "kernels/core/rounding.hpp"
 
 namespace mlasim {
@@ -42,8 +44,9 @@ struct Rescale : Scaling {
   static constexpr auto kName = "rescale";
   static constexpr auto kUnit = UnitKind::kVector;
   static constexpr auto kHelp =
-      "Scales integers: x = (input - zero point) << left_shift, wrapping at 32 bits, then x * "
-      "multiplier / 2^shift. A channel's factor is an int32 multiplier, then an int32 shift, which "
+      "Scales integers: x = (input - zero point) << left_shift, wrapping at 32 bits or, for a "
+      "wide input, at 64; then x * multiplier / 2^shift. A channel's factor is an int32 "
+      "multiplier, then an int32 shift, which "
       "is clamped to 0..62.";
 
   std::uint8_t left_shift = 0;
@@ -63,9 +66,9 @@ struct Convert : Scaling {
   static constexpr auto kName = "convert";
   static constexpr auto kUnit = UnitKind::kVector;
   static constexpr auto kHelp =
-      "Scales in floating point, between integers and float32: (input - zero point) times, or "
+      "Scales in floating point, between any types: (input - zero point) times, or "
       "over, the factor, in float64, then rounded to `precision`. As an integer, NaN counts as 0. "
-      "A float32 output takes no zero point and no clamp. A channel's factor is a float64.";
+      "A float output takes no zero point and no clamp. A channel's factor is a float64.";
 
   ElementType precision = ElementType::kFloat32;
   bool divide = false;
@@ -80,8 +83,9 @@ struct Convert : Scaling {
   bool operator==(const Convert&) const = default;
 };
 
-/// On 32-bit integers in the vector unit, and on 64-bit ones in the sequencer. Results wrap. A
-/// shift count is clamped to 0..width - 1, or to 0..62 for kRoundShiftRight.
+/// Integer results wrap at the width that is worked in, which is 64 bits in the sequencer. A shift
+/// count is clamped to 0..width - 1, or to 0..62 for kRoundShiftRight. Of floats, kMin and kMax are
+/// real_minimum() and real_maximum().
 enum class AluOp : std::uint8_t {
   kAdd,
   kSub,
@@ -99,6 +103,15 @@ enum class AluOp : std::uint8_t {
   kMulHigh,          ///< multiply_high().
   kDivide,           ///< divide_to_nearest(); 0 unless b is positive.
   kLeadingZeros,     ///< Of a's 32 bits.
+  kNotEqual,         ///< 1 or 0.
+  kLessEqual,        ///< 1 or 0.
+  kQuotient,         ///< Integers round toward zero, and give 0 if b is 0.
+  kRemainder,        ///< Has a's sign. Integers give 0 if b is 0.
+  kMinNumber,        ///< NaN only if both are.
+  kMaxNumber,
+  kPower,     ///< A negative power of an integer is 0, unless that is 1 or -1.
+  kMove,      ///< a, in the output's type.
+  kFunction,  ///< The instruction's function of a, which is a float.
 };
 constexpr auto names(AluOp /*tag*/) {
   return std::array{"add",
@@ -116,7 +129,20 @@ constexpr auto names(AluOp /*tag*/) {
                     "round-shift-right",
                     "mul-high",
                     "divide",
-                    "leading-zeros"};
+                    "leading-zeros",
+                    "not-equal",
+                    "less-equal",
+                    "quotient",
+                    "remainder",
+                    "min-number",
+                    "max-number",
+                    "power",
+                    "move",
+                    "function"};
+}
+
+constexpr bool is_unary(AluOp op) {
+  return op == AluOp::kLeadingZeros || op == AluOp::kMove || op == AluOp::kFunction;
 }
 
 /// Which of an ALU's operands is replaced by the immediate.
@@ -127,7 +153,10 @@ struct Alu {
   static constexpr auto kName = "alu";
   static constexpr auto kUnit = UnitKind::kVector;
   static constexpr auto kHelp =
-      "output = a op b on integers widened to 32 bits, saturated to the output's type.";
+      "output = a op b, on two integers, or on two floats in float64. An integer saturates to the "
+      "output's type, unless it wraps. A float is rounded to it with ties to even, and as an "
+      "integer "
+      "it saturates, with NaN as 0. A bool output is whether the result is not 0.";
 
   AluOp op = AluOp::kAdd;
   Extents shape{1, 1, 1, 1};
@@ -136,6 +165,9 @@ struct Alu {
   Operand output;
   Immediate immediate = Immediate::kNone;
   std::int32_t value = 0;
+  double real = 0;
+  bool wrap = false;
+  RealFunction function = RealFunction::kAbs;
 
   static void fields(auto& self, auto&& field) {
     field("op", self.op, "the operation");
@@ -145,6 +177,9 @@ struct Alu {
     field("output", self.output, "the results");
     field("immediate", self.immediate, "the operand that is not read, but replaced by the value");
     field("value", self.value, "the immediate");
+    field("real", self.real, "the immediate, if the operand that is read is a float");
+    field("wrap", self.wrap, "keep an integer result's low bits, and do not saturate");
+    field("function", self.function, "for op function");
   }
   bool operator==(const Alu&) const = default;
 };
@@ -152,31 +187,38 @@ struct Alu {
 struct Table {
   static constexpr auto kName = "table";
   static constexpr auto kUnit = UnitKind::kVector;
-  static constexpr auto kHelp = "output = entries[input - the least value of the input's type].";
+  static constexpr auto kHelp =
+      "output = entries[index], for the input as index, plus 128 if it is int8, clamped to the "
+      "table.";
   static constexpr std::int64_t kEntries = 256;
 
   Extents shape{1, 1, 1, 1};
   Operand input;
   Operand output;
   LocalAddress entries;
+  std::uint32_t count = kEntries;
 
   static void fields(auto& self, auto&& field) {
     field("shape", self.shape, "elements along each axis");
-    field("input", self.input, "int8 or uint8");
+    field("input", self.input, "of any integer type");
     field("output", self.output, "of any type");
-    field("entries", self.entries, "256 values of the output's type");
+    field("entries", self.entries, "values of the output's type");
+    field("count", self.count, "how many entries there are");
   }
   bool operator==(const Table&) const = default;
 };
 
-enum class Reduction : std::uint8_t { kSum, kMax, kMin };
-constexpr auto names(Reduction /*tag*/) { return std::array{"sum", "max", "min"}; }
+enum class Reduction : std::uint8_t { kSum, kMax, kMin, kProduct, kMaxNumber, kMinNumber };
+constexpr auto names(Reduction /*tag*/) {
+  return std::array{"sum", "max", "min", "product", "max-number", "min-number"};
+}
 
 struct Reduce {
   static constexpr auto kName = "reduce";
   static constexpr auto kUnit = UnitKind::kVector;
   static constexpr auto kHelp =
-      "Combines integers along the last axis, in 32 bits, and saturates to the output's type.";
+      "Combines elements along the last axis. Integers saturate to the output's type. Floats are "
+      "taken in ascending order into one float32, or float64 for that input.";
 
   Reduction op = Reduction::kSum;
   Extents shape{1, 1, 1, 1};
@@ -198,8 +240,8 @@ struct Pool {
   static constexpr auto kName = "pool";
   static constexpr auto kUnit = UnitKind::kVector;
   static constexpr auto kHelp =
-      "Combines each channel's integers over a window, in 32 bits, and saturates to the output's "
-      "type. Channels are contiguous in the input and the output.";
+      "Combines each channel over a window, row by row, as reduce does. Channels are contiguous in "
+      "the input and the output.";
 
   Reduction op = Reduction::kSum;
   Extents shape{1, 1, 1, 1};
@@ -208,6 +250,7 @@ struct Pool {
   Window window;
   std::int32_t pad_value = 0;
   bool accumulate = false;
+  bool skip_padding = false;
 
   static void fields(auto& self, auto&& field) {
     field("op", self.op, "how to combine; a sum wraps");
@@ -215,8 +258,9 @@ struct Pool {
     field("input", self.input, "the values");
     field("output", self.output, "the results");
     field("window", self.window, "the window's geometry");
-    field("pad_value", self.pad_value, "what a tap outside the input reads as");
+    field("pad_value", self.pad_value, "what a tap outside the input reads as, unless skipped");
     field("accumulate", self.accumulate, "include what the output holds");
+    field("skip_padding", self.skip_padding, "leave out the taps outside the input");
   }
   bool operator==(const Pool&) const = default;
 };

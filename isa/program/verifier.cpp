@@ -8,7 +8,9 @@
 
 #include "isa/machine/description.hpp"
 #include "isa/program/instruction_rules.hpp"
+#include "isa/program/length.hpp"
 #include "isa/program/topology.hpp"
+#include "kernels/core/parallel.hpp"
 
 namespace mlasim {
 namespace {
@@ -30,6 +32,19 @@ void check_quantization(const TensorInfo& tensor) {
           "has {} scales, which is not its extent along axis {}", scales.size(), axis);
 }
 
+void check_info(const TensorInfo& tensor) {
+  const auto type = static_cast<std::size_t>(tensor.type);
+  require(type < names(tensor.type).size(), "its type holds the unknown code {}", type);
+  validate(tensor.shape);
+  check_quantization(tensor);
+}
+
+void check_bytes(const char* what, std::int64_t bytes, const std::vector<TensorInfo>& tensors) {
+  std::int64_t declared = 0;
+  for (const TensorInfo& tensor : tensors) declared += tensor.byte_size();
+  require(bytes == declared, "has {} bytes of {}, but its call has {}", bytes, what, declared);
+}
+
 class Verifier {
  public:
   Verifier(const Program& program, const Machine& machine)
@@ -43,18 +58,28 @@ class Verifier {
       check_each(List::kInputs, program_.inputs, &Verifier::check_port);
       check_each(List::kOutputs, program_.outputs, &Verifier::check_port);
       check_each(List::kConstants, program_.constants, &Verifier::check_constant);
+      check_each(List::kCalls, program_.custom_calls, &Verifier::check_call);
       check_each(List::kStreams, program_.streams, &Verifier::check_stream);
     } catch (const InputError& error) {
-      throw InvalidProgram(at_, fmt::format("{}: {}", describe(at_), error.what()));
+      throw fault_in(at_, error);
     }
+    parallel_for(program_.streams.size(), length_of(program_) < kLeastShared ? 1 : host_threads(),
+                 [this](std::size_t stream) { check_instructions(stream); });
   }
 
  private:
+  /// Fewer instructions are checked before another thread could join in.
+  static constexpr std::int64_t kLeastShared = 1 << 12;
+
   /// Bytes of DRAM that hold something before the program starts.
   struct Preloaded {
     std::uint64_t end = 0;
     ProgramPart owner;
   };
+
+  InvalidProgram fault_in(const ProgramPart& part, const InputError& error) const {
+    return {part, fmt::format("{}: {}", describe(part), error.what())};
+  }
 
   template <class Item>
   void check_each(List list, const std::vector<Item>& items, void (Verifier::*check)(const Item&)) {
@@ -67,10 +92,7 @@ class Verifier {
   }
 
   void check_tensor(const ProgramTensor& tensor) {
-    const auto type = static_cast<std::size_t>(tensor.type);
-    require(type < names(tensor.type).size(), "its type holds the unknown code {}", type);
-    validate(tensor.shape);
-    check_quantization(tensor);
+    check_info(tensor);
     if (tensor.layer != kNoIndex) check_index("layer", tensor.layer, program_.layers.size());
     if (tensor.alias_of == kNoIndex) return;
     require(tensor.alias_of < at_.index, "is an alias of tensor {}, which does not come before it",
@@ -133,6 +155,19 @@ class Verifier {
     preload(constant.offset, constant.size);
   }
 
+  // NOLINTNEXTLINE(readability-convert-member-functions-to-static): check_each() takes a member.
+  void check_call(const CustomCall& call) {
+    require(!call.name.empty() && !call.outputs.empty(), "needs a name and a result");
+    for (const TensorInfo& tensor : call.inputs) check_info(tensor);
+    for (const TensorInfo& tensor : call.outputs) check_info(tensor);
+  }
+
+  void check_host_call(const HostCall& op) const {
+    check_index("custom call", op.call, program_.custom_calls.size());
+    check_bytes("operands", op.operand_bytes, program_.custom_calls[op.call].inputs);
+    check_bytes("results", op.result_bytes, program_.custom_calls[op.call].outputs);
+  }
+
   void check_stream(const Stream& stream) {
     const Place core = stream.core;
     require(core.kind == PlaceKind::kTile || core.kind == PlaceKind::kEv ||
@@ -142,23 +177,36 @@ class Verifier {
     require(core.rows == 1 && core.columns == 1, "a stream belongs to one core, not to several");
     require(!has_stream_[topology_.index(core)], "has two streams");
     has_stream_[topology_.index(core)] = true;
+  }
 
+  void check_instructions(std::size_t index) const {
+    const Stream& stream = program_.streams[index];
+    ProgramPart part{List::kStreams, index};
     std::size_t slices = 0;
-    for (std::size_t i = 0; i < stream.instructions.size(); ++i) {
-      at_.instruction = i;
-      const Instruction& instruction = stream.instructions[i];
-      check_instruction(instruction, core, stream.instructions.size(), topology_);
-      if (instruction.layer != kNoIndex) {
-        check_index("layer", instruction.layer, program_.layers.size());
+    try {
+      for (std::size_t i = 0; i < stream.instructions.size(); ++i) {
+        part.instruction = i;
+        check_one(stream, stream.instructions[i], slices);
       }
-      if (instruction.slice == kNoIndex) continue;
-      check_index("slice", instruction.slice, stream.slices.size());
-      require(instruction.slice == slices, "refers to slice {}, but slice {} is next in order",
-              instruction.slice, slices);
-      check_slice(stream.slices[slices++], instruction.operation);
+      part.instruction.reset();
+      require(slices == stream.slices.size(), "no instruction refers to slice {}", slices);
+    } catch (const InputError& error) {
+      throw fault_in(part, error);
     }
-    at_.instruction.reset();
-    require(slices == stream.slices.size(), "no instruction refers to slice {}", slices);
+  }
+
+  /// `slices` counts those that the stream has referred to.
+  void check_one(const Stream& stream, const Instruction& instruction, std::size_t& slices) const {
+    check_instruction(instruction, stream.core, stream.instructions.size(), topology_);
+    if (const auto* op = std::get_if<HostCall>(&instruction.operation)) check_host_call(*op);
+    if (instruction.layer != kNoIndex) {
+      check_index("layer", instruction.layer, program_.layers.size());
+    }
+    if (instruction.slice == kNoIndex) return;
+    check_index("slice", instruction.slice, stream.slices.size());
+    require(instruction.slice == slices, "refers to slice {}, but slice {} is next in order",
+            instruction.slice, slices);
+    check_slice(stream.slices[slices++], instruction.operation);
   }
 
   void check_slice(const Slice& slice, const Operation& operation) const {
@@ -200,6 +248,9 @@ class Verifier {
         return fmt::format("output {}", part.index);
       case List::kConstants:
         return fmt::format("the constant at dram:{:#x}", program_.constants[part.index].offset);
+      case List::kCalls:
+        return fmt::format("custom call {} ({})", part.index,
+                           program_.custom_calls[part.index].name);
       case List::kStreams:
         break;
     }

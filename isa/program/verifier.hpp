@@ -18,6 +18,7 @@ struct ProgramPart {
     kOutputs,
     kConstants,
     kBuffers,
+    kCalls,
     kStreams
   };
 

@@ -1,1 +1,6 @@
-mlasim_library(core USES fmt::fmt PRIVATE Threads::Threads)
+find_library(SLEEF_LIBRARY sleef REQUIRED)
+find_package(tomlplusplus REQUIRED)
+
+mlasim_library(core
+  USES fmt::fmt
+  PRIVATE Threads::Threads tomlplusplus::tomlplusplus ${SLEEF_LIBRARY})

@@ -4,31 +4,30 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <fstream>
 #include <system_error>
 
 #include "kernels/core/error.hpp"
+#include "kernels/core/file_copying.hpp"
+#include "kernels/core/staged_file.hpp"
+#include "kernels/core/text.hpp"
 
 namespace mlasim {
 namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t kMaxTextBytes = std::size_t{4} << 30;
+
+std::atomic<std::size_t> most_copied_bytes = 0;
+
 std::string describe(int error) { return std::generic_category().message(error); }
 
-/// Writes to `destination`, but names `path` in messages.
-void write_stream(const fs::path& destination, const fs::path& path,
-                  const std::function<void(std::ostream&)>& write) {
-  std::ofstream out(destination, std::ios::binary);
-  if (out) {
-    write(out);
-    out.close();  // A full disk may show only when the last buffer goes out.
-  }
-  if (!out) refuse("{}: cannot write: {}", path.string(), describe(errno));
-}
-
 }  // namespace
+
+void copy_files_up_to(std::size_t bytes) { most_copied_bytes = bytes; }
 
 SharedBytes map_file(const fs::path& path) {
   std::error_code error;
@@ -45,34 +44,29 @@ SharedBytes map_file(const fs::path& path) {
   ::close(file);
   if (start == MAP_FAILED) refuse("{}: cannot read: {}", path.string(), describe(cause));
   if (size == 0) return {};
-  return {std::shared_ptr<void>(start, [size](void* mapping) { ::munmap(mapping, size); }),
-          {static_cast<const std::byte*>(start), size}};
+  SharedBytes mapped{
+      std::shared_ptr<void>(start, [size](void* mapping) { ::munmap(mapping, size); }),
+      {static_cast<const std::byte*>(start), size}};
+  if (size > most_copied_bytes) return mapped;
+  return SharedBytes(std::vector(mapped.span().begin(), mapped.span().end()));
 }
 
 std::string read_text(const fs::path& path) {
   const SharedBytes file = map_file(path);
-  return {reinterpret_cast<const char*>(file.span().data()), file.size()};
+  require(file.size() <= kMaxTextBytes, "{}: is past the limit of {} GiB for a text", path.string(),
+          kMaxTextBytes >> 30);
+  return std::string(as_text(file.span()));
 }
 
 void write_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-  std::error_code error;
-  // A rename would replace a device, a pipe or a link instead of writing to it.
-  const fs::file_status status = fs::symlink_status(path, error);
-  if (fs::exists(status) && !fs::is_regular_file(status)) return write_stream(path, path, write);
-
-  if (path.has_parent_path()) {
-    fs::create_directories(path.parent_path(), error);
-    require(!error, "{}: cannot make its folder: {}", path.string(), error.message());
+  StagedFile file(path);
+  std::ofstream out(file.draft(), std::ios::binary);
+  if (out) {
+    write(out);
+    out.close();  // A full disk may show only when the last buffer goes out.
   }
-  const fs::path temporary = fmt::format("{}.{}.tmp", path.string(), ::getpid());
-  try {
-    write_stream(temporary, path, write);
-    fs::rename(temporary, path, error);
-    require(!error, "{}: cannot write: {}", path.string(), error.message());
-  } catch (...) {
-    fs::remove(temporary, error);
-    throw;
-  }
+  if (!out) file.refuse_write();
+  file.commit();
 }
 
 }  // namespace mlasim

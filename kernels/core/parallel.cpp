@@ -13,6 +13,7 @@
 #include <sched.h>
 #endif
 
+#include "kernels/core/cancellation.hpp"
 #include "kernels/core/error.hpp"
 
 namespace mlasim {
@@ -39,8 +40,10 @@ class Loop {
 
   /// Works until no index is left to take.
   void take_part() {
+    const CancellationScope scope(token_);
     for (std::size_t index = next_++; index < count_; index = next_++) {
       try {
+        check_cancellation();
         work_(index);
       } catch (...) {
         next_ = count_;
@@ -60,6 +63,7 @@ class Loop {
  private:
   std::size_t count_;
   const std::function<void(std::size_t)>& work_;
+  std::stop_token token_ = cancellation_token();
   std::atomic<std::size_t> next_ = 0;
   std::mutex mutex_;
   std::size_t failed_at_;
@@ -148,7 +152,10 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& wor
 
 void parallel_for(std::size_t count, int threads, const std::function<void(std::size_t)>& work) {
   if (count <= 1 || threads <= 1) {
-    for (std::size_t index = 0; index < count; ++index) work(index);
+    for (std::size_t index = 0; index < count; ++index) {
+      check_cancellation();
+      work(index);
+    }
     return;
   }
   // Never destroyed: its threads last as long as the process, and a forked child has none to join.

@@ -23,15 +23,18 @@ constexpr auto names(Rounding /*tag*/) {
                     "toward-zero", "floor",  "ceiling"};
 }
 
-/// `value` / 2^`shift`, rounded. Needs |value| <= 2^62 and a shift of 0 to 62.
+/// The bits that a right shift of 0 to 62 drops.
+constexpr std::int64_t dropped_by(int shift) { return (std::int64_t{1} << shift) - 1; }
+
+/// As round_shift(), given the `mask` that is dropped_by(shift). A loop over this vectorizes.
 ///
 /// Every mode adds a nudge and floors. For kDouble, the first rounding adds 2^30, and the second
 /// adds half a step, less one unit of 2^31 below zero; floors nest, so the two nudges just add.
-constexpr std::int64_t round_shift(std::int64_t value, int shift, Rounding rounding) {
-  const std::int64_t mask = (std::int64_t{1} << shift) - 1;
+constexpr std::int64_t round_off(std::int64_t value, int shift, std::int64_t mask,
+                                 Rounding rounding) {
   const std::int64_t half = (mask + 1) >> 1;
   const std::int64_t under_half = mask >> 1;
-  const std::int64_t first = shift > 31 ? std::int64_t{1} << 30 : 0;
+  const std::int64_t first = (mask >> 1) & (std::int64_t{1} << 30);  // For a shift past 31.
   switch (rounding) {
     case Rounding::kSingle:
       return (value + half) >> shift;
@@ -49,6 +52,11 @@ constexpr std::int64_t round_shift(std::int64_t value, int shift, Rounding round
       break;
   }
   return value >> shift;
+}
+
+/// `value` / 2^`shift`, rounded. Needs |value| <= 2^62 and a shift of 0 to 62.
+constexpr std::int64_t round_shift(std::int64_t value, int shift, Rounding rounding) {
+  return round_off(value, shift, dropped_by(shift), rounding);
 }
 
 /// `value` rounded to a whole number. A float is rounded once, so kDouble is kSingle here.

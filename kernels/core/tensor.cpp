@@ -6,9 +6,27 @@
 #include <functional>
 #include <numeric>
 
+#include "kernels/core/elements.hpp"
 #include "kernels/core/error.hpp"
 
 namespace mlasim {
+namespace {
+
+template <class Number>
+Tensor written(ElementType type, Shape shape, std::span<const Number> values) {
+  std::vector<std::byte> bytes(values.size() * size_of(type));
+  write_elements(values, type, bytes.data(), size_of(type));
+  return {type, std::move(shape), SharedBytes(std::move(bytes))};
+}
+
+template <class Number>
+std::vector<Number> read(const Tensor& tensor) {
+  std::vector<Number> values(tensor.size());
+  read_elements(tensor.type(), tensor.bytes().data(), size_of(tensor.type()), values);
+  return values;
+}
+
+}  // namespace
 
 void validate(const Shape& shape) {
   require(shape.size() <= kMaxRank, "{} dimensions, but the limit is {}", shape.size(), kMaxRank);
@@ -66,6 +84,22 @@ Tensor::Tensor(ElementType type, Shape shape, SharedBytes bytes)
     bytes_ = SharedBytes(std::vector(source.begin(), source.end()));
   }
 }
+
+Tensor Tensor::of_integers(ElementType type, Shape shape, std::span<const std::int64_t> values) {
+  if (!is_float(type)) return written(type, std::move(shape), values);
+  return of_reals(type, std::move(shape), std::vector<double>(values.begin(), values.end()));
+}
+
+Tensor Tensor::of_reals(ElementType type, Shape shape, std::span<const double> values) {
+  return written(type, std::move(shape), values);
+}
+
+std::vector<std::int64_t> Tensor::integers() const {
+  require(!is_float(type_), "integers are needed, not {}", name_of(type_));
+  return read<std::int64_t>(*this);
+}
+
+std::vector<double> Tensor::reals() const { return read<double>(*this); }
 
 bool Tensor::operator==(const Tensor& other) const {
   return type_ == other.type_ && shape_ == other.shape_ &&

@@ -47,9 +47,17 @@ class Tensor {
   /// Refuses bytes of the wrong size.
   Tensor(ElementType type, Shape shape, SharedBytes bytes);
 
-  /// Converts each of `values` to `type`.
+  /// Values wrap to an integer type, and are rounded to a float type.
+  static Tensor of_integers(ElementType type, Shape shape, std::span<const std::int64_t> values);
+  /// Values are rounded with ties to even, and saturate to an integer type.
+  static Tensor of_reals(ElementType type, Shape shape, std::span<const double> values);
+
+  /// Converts each of `values` to `type`, which must be able to hold it.
   template <class T>
   static Tensor from(ElementType type, Shape shape, const std::vector<T>& values) {
+    if (is_small_float(type)) {
+      return of_reals(type, std::move(shape), std::vector<double>(values.begin(), values.end()));
+    }
     return dispatch(type, [&]<class Element>(Element) {
       const auto owner = std::make_shared<std::vector<Element>>(values.begin(), values.end());
       return Tensor(type, std::move(shape), {owner, std::as_bytes(std::span(*owner))});
@@ -69,9 +77,17 @@ class Tensor {
     return {reinterpret_cast<const T*>(bytes().data()), bytes().size() / sizeof(T)};
   }
 
+  /// Each element's value. Only an integer type has integers(). These compile faster than to().
+  std::vector<std::int64_t> integers() const;
+  std::vector<double> reals() const;
+
   /// Each element converted to `T`.
   template <class T>
   std::vector<T> to() const {
+    if (is_small_float(type_)) {
+      const std::vector<double> values = reals();
+      return std::vector<T>(values.begin(), values.end());
+    }
     return dispatch(type_, [&]<class Element>(Element) {
       const auto source = elements<Element>();
       return std::vector<T>(source.begin(), source.end());

@@ -11,25 +11,15 @@ using Values = std::vector<std::int32_t>;
 
 /// An input less its zero point, with an element for each of the result's.
 Values broadcast(const Call& call, std::size_t input) {
-  Values values = centered<std::int32_t>(call, input);
-  const Shape& from = call.info(input).shape;
-  const Shape& to = call.result().shape;
-  if (from == to) return values;
-  Values repeated;
-  repeated.reserve(element_count(to));
-  for_each_offset(to, strides_of(from, to.size()), 0,
-                  [&](std::int64_t offset) { repeated.push_back(values[offset]); });
-  return repeated;
+  return spread(centered<std::int32_t>(call, input), call.info(input).shape, call.result().shape);
 }
 
 /// The same, at the scale that add and sub work in.
 Values at_common_scale(const Call& call, std::size_t input) {
   const auto [left_shift, multipliers] = operand_scaling_of(call.graph, call.node);
-  const auto rounding = call.node.choice<Rounding>("rounding");
   Values values = broadcast(call, input);
-  for (std::int32_t& value : values) {
-    value = static_cast<std::int32_t>(scale(value << left_shift, multipliers[input], rounding));
-  }
+  for (std::int32_t& value : values) value <<= left_shift;
+  rescale(values, {&multipliers[input], 1}, call.node.choice<Rounding>("rounding"));
   return values;
 }
 

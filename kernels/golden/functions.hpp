@@ -3,11 +3,14 @@
 // Each operator's golden function, in files named as the operator table's families are.
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "kernels/graph/graph.hpp"
 
 namespace mlasim::golden {
+
+class Interpreter;
 
 /// A node, with a value for each of its inputs.
 struct Call {
@@ -16,6 +19,14 @@ struct Call {
   std::span<const Tensor> inputs;
   /// If not null, is given the sums or products that the result is scaled from.
   std::vector<std::int64_t>* accumulators = nullptr;
+  Interpreter* interpreter = nullptr;
+
+  /// Notes that the operator's definition leaves this result open.
+  void unpredictable(std::string_view why) const;
+  /// The outputs of a branch or a loop's body.
+  std::vector<Tensor> run(const Graph& subgraph, std::span<const Tensor> operands) const;
+  /// What the node's expansion gives, for the types that a definition leaves to it.
+  std::vector<Tensor> expanded() const;
 
   const TensorInfo& info(std::size_t input) const { return graph.tensor(node.inputs[input]); }
   const TensorInfo& result() const { return graph.tensor(node.outputs.front()); }
@@ -26,6 +37,24 @@ struct Call {
   }
 };
 
+/// An operator's own golden function. One that has an expansion needs none if that only restates
+/// its definition, but does if it is a recipe, so that checking the hardware checks the recipe.
+struct Definition {
+  std::string_view op;
+  std::vector<Tensor> (*results)(const Call& call);
+};
+
+// Each of these has a folder of its name.
+std::vector<Definition> core_definitions();
+std::vector<Definition> control_definitions();
+std::vector<Definition> tflite_definitions();
+std::vector<Definition> tosa_definitions();
+std::vector<Definition> afe_definitions();
+std::vector<Definition> topi_definitions();
+std::vector<Definition> onnx_definitions();
+std::vector<Definition> llm_definitions();
+
+// These are for the uses of their operators that are primitive.
 Tensor conv_2d(const Call& call);
 Tensor depthwise_conv_2d(const Call& call);
 Tensor fully_connected(const Call& call);

@@ -30,18 +30,34 @@ template <class Visit>
 void for_each_offset(std::span<const std::int64_t> shape, std::span<const std::int64_t> strides,
                      std::int64_t start, const Visit& visit) {
   if (shape.empty()) return visit(start);
+  if (shape.size() == 1) {
+    for (std::int64_t i = 0; i < shape.front(); ++i) visit(start + i * strides.front());
+    return;
+  }
   for (std::int64_t i = 0; i < shape.front(); ++i) {
     for_each_offset(shape.subspan(1), strides.subspan(1), start + i * strides.front(), visit);
   }
+}
+
+/// `values`, which have the shape `from`, repeated to fill `to`.
+template <class T>
+std::vector<T> spread(std::vector<T> values, const Shape& from, const Shape& to) {
+  if (from == to) return values;
+  std::vector<T> repeated;
+  repeated.reserve(element_count(to));
+  for_each_offset(to, strides_of(from, to.size()), 0,
+                  [&](std::int64_t offset) { repeated.push_back(values[offset]); });
+  return repeated;
 }
 
 /// A window that slides over NHWC images. Pixels are numbered in row-major order over N, H and W.
 class SlidingWindow {
  public:
   SlidingWindow(const Graph& graph, const Node& node)
-      : axes_(window_of(graph, node)),
-        input_(graph.tensor(node.inputs.front()).shape),
-        output_(graph.tensor(node.outputs.front()).shape) {}
+      : SlidingWindow(window_of(graph, node), graph.tensor(node.inputs.front()).shape,
+                      graph.tensor(node.outputs.front()).shape) {}
+  SlidingWindow(const std::array<WindowAxis, 2>& axes, Shape input, Shape output)
+      : axes_(axes), input_(std::move(input)), output_(std::move(output)) {}
 
   std::int64_t output_pixels() const { return output_[0] * output_[1] * output_[2]; }
 
@@ -66,8 +82,9 @@ class SlidingWindow {
   /// The half-open range of k for which 0 <= start + k x dilation < extent.
   static std::array<std::int64_t, 2> taps_inside(const WindowAxis& axis, std::int64_t start,
                                                  std::int64_t extent) {
-    return {start < 0 ? ceil_div(-start, axis.dilation) : 0,
-            std::min(axis.size, ceil_div(extent - start, axis.dilation))};
+    return {
+        start < 0 ? ceil_div(-start, axis.dilation) : 0,
+        std::min(axis.size, ceil_div(std::max<std::int64_t>(extent - start, 0), axis.dilation))};
   }
 
   std::array<WindowAxis, 2> axes_;

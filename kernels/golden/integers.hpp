@@ -15,8 +15,12 @@ namespace mlasim::golden {
 struct PlainAdder {
   using Sum = std::int32_t;
 
+  /// A sum that stays in this type from term to term compiles to the host's dot products.
+  using Running = std::uint32_t;
+
+  static Running add(Running sum, std::int32_t term) { return sum + term; }
   static Sum add(Sum sum, std::int32_t term) {
-    return static_cast<Sum>(static_cast<std::uint32_t>(sum) + static_cast<std::uint32_t>(term));
+    return static_cast<Sum>(add(static_cast<Running>(sum), term));
   }
   static Sum finish(Sum sum) { return sum; }
 };
@@ -24,6 +28,7 @@ struct PlainAdder {
 /// Any accumulator. No tensor has terms enough to pass 64 bits, so until it saturates it is exact.
 struct GeneralAdder {
   using Sum = std::int64_t;
+  using Running = Sum;
 
   Accumulator accumulator;
 
@@ -43,14 +48,17 @@ Tensor with_adder(const Call& call, const auto& compute) {
   return accumulator == Accumulator{} ? compute(PlainAdder{}) : compute(GeneralAdder{accumulator});
 }
 
-/// The stored values of one of the call's inputs, less its zero point.
+/// The stored integers of one of the call's inputs, less its zero point, as int16 or int32.
 template <class T>
-std::vector<T> centered(const Call& call, std::size_t input) {
-  const std::int64_t zero_point = zero_point_of(call.info(input));
-  std::vector<T> values = call.inputs[input].to<T>();
-  for (T& value : values) value = static_cast<T>(value - zero_point);
-  return values;
-}
+std::vector<T> centered(const Call& call, std::size_t input);
+
+/// Replaces each value v by scale(v, factor, rounding) + zero point, within the range. The values'
+/// last axis has a factor for each index, or else there is one for all.
+void rescale(std::span<std::int32_t> values, std::span<const Multiplier> factors, Rounding rounding,
+             std::int32_t zero_point = 0, IntegerRange range = {});
+
+/// Replaces each sum or product by its stored value. Channels are the last axis.
+void requantize(std::vector<std::int64_t>& values, const Requantization& to);
 
 /// The call's result, from a sum or product for each of its elements.
 Tensor requantized(const Call& call, std::vector<std::int32_t> values);

@@ -3,6 +3,7 @@
 #include "kernels/graph/parameters.hpp"
 
 #include "kernels/graph/operators/rules.hpp"
+#include "kernels/graph/operators/tflite/recipes.hpp"
 
 namespace mlasim {
 
@@ -10,7 +11,9 @@ using operators::scale_of;
 
 Factors factors_of(const Graph& graph, const Node& node, const ResultInfo& result) {
   Factors factors = node.op->factor_rule(graph, node, result);
-  if (auto* multipliers = std::get_if<std::vector<Multiplier>>(&factors)) {
+  auto* const multipliers = std::get_if<std::vector<Multiplier>>(&factors);
+  if (multipliers != nullptr &&
+      node.get<std::int64_t>("multiplier_bits") != operators::kMultiplierBits) {
     for (Multiplier& multiplier : *multipliers) multiplier = operators::narrowed(node, multiplier);
   }
   return factors;
@@ -39,25 +42,7 @@ Requantization requantization_of(const Graph& graph, const Node& node) {
 }
 
 IntegerRange activation_range(const Graph& graph, const Node& node) {
-  const GraphTensor& result = graph.tensor(node.outputs.front());
-  const bool wraps = node.attributes.contains("result_overflow") &&
-                     node.choice<ResultOverflow>("result_overflow") == ResultOverflow::kWrap;
-  const IntegerRange whole = wraps ? IntegerRange{} : range_of(result.type);
-  if (!node.attributes.contains("activation")) return whole;
-  const auto stored = [&](float real) {
-    return to_integer(real / scale_of(result), Rounding::kTiesAway, zero_point_of(result), whole);
-  };
-  switch (node.choice<Activation>("activation")) {
-    case Activation::kRelu:
-      return {stored(0), whole.max};
-    case Activation::kReluN1To1:
-      return {stored(-1), stored(1)};
-    case Activation::kRelu6:
-      return {stored(0), stored(6)};
-    case Activation::kNone:
-      break;
-  }
-  return whole;
+  return lite::stored_range(node, graph.tensor(node.outputs.front()));
 }
 
 std::int32_t zero_point_of(const TensorInfo& tensor) {
@@ -77,6 +62,11 @@ std::size_t axis_of(const Graph& graph, const Node& node) {
 }
 
 std::int64_t mac_count(const Graph& graph, const Node& node) {
+  if (node.expansion) {
+    std::int64_t macs = 0;
+    for (const Node& step : node.expansion->nodes()) macs += mac_count(*node.expansion, step);
+    return macs;
+  }
   if (node.op->mac_rule == nullptr) return 0;
   return element_count(graph.tensor(node.outputs.front()).shape) * node.op->mac_rule(graph, node);
 }

@@ -23,6 +23,9 @@ struct WindowAxis {
   std::int64_t dilation = 1;
   std::int64_t pad_before = 0;
   std::int64_t pad_after = 0;
+
+  /// The inputs from a window's first tap to its last.
+  std::int64_t span() const { return (size - 1) * dilation + 1; }
 };
 
 /// Rows, then columns, of a convolution or pool.

@@ -7,9 +7,11 @@
 namespace mlasim::datapath {
 
 /// Sets output[i] = a[i] op b[i]. The output may be either input.
-using AluKernel = void (*)(const std::int32_t* a, const std::int32_t* b, std::int32_t* output,
-                           int count);
+template <class T>
+using AluKernel = void (*)(const T* a, const T* b, T* output, int count);
 
-AluKernel alu_kernel(AluOp op);
+/// For int32, int64, float or double. Null for kFunction, and for an op that T does not have.
+template <class T>
+AluKernel<T> alu_kernel(AluOp op);
 
 }  // namespace mlasim::datapath

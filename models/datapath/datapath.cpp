@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "kernels/core/backlog.hpp"
 #include "kernels/core/parallel.hpp"
-#include "models/datapath/backlog.hpp"
 #include "models/datapath/memories.hpp"
 #include "models/datapath/schedule.hpp"
 
@@ -16,14 +16,15 @@ class Datapath::State {
   State(const Program& program, const Topology& topology, WriteObserver observer)
       : memories_(topology, program.constants),
         schedule_(topology),
-        observer_(std::move(observer)),
-        backlog_([this](const Batch& batch) { apply(batch, /*in_background=*/true); }) {}
+        observer_(std::move(observer)) {}
 
   void submit(Place core, const Operation& operation, const Slice* slice) {
     batch_.emplace_back(core, operation, slice);
     if (batch_.size() < kBatchTasks) return;
     if (threads_ > 1) {
-      backlog_.push(batch_);
+      backlog_.push(
+          [this, batch = std::exchange(batch_, {})] { apply(batch, /*in_background=*/true); });
+      batch_.reserve(kBatchTasks);
     } else {
       drain();
     }
@@ -77,7 +78,7 @@ class Datapath::State {
   datapath::Schedule schedule_;
   WriteObserver observer_;
   Batch batch_;
-  datapath::Backlog backlog_;  ///< Last, so that its thread stops before the rest is destroyed.
+  Backlog backlog_;  ///< Last, so that its thread stops before the rest is destroyed.
 };
 
 Datapath::Datapath(const Program& program, const Machine& machine, WriteObserver observer)

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace mlasim {
@@ -16,6 +18,8 @@ struct Fault {
   FaultKind kind = FaultKind::kRace;
   /// Names the layer, core and instruction of each party. It does not repeat the kind.
   std::string message;
+  /// Which output, if the fault is that nothing wrote it. No instruction is then to blame.
+  std::optional<std::size_t> output;
 };
 
 }  // namespace mlasim

@@ -7,9 +7,9 @@
 namespace mlasim::datapath {
 
 struct Pixel {
-  std::int64_t batch = 0;
-  std::int64_t row = 0;
-  std::int64_t column = 0;
+  std::int64_t batch;
+  std::int64_t row;
+  std::int64_t column;
 
   std::int64_t offset(const Strides& strides) const {
     return batch * strides[0] + row * strides[1] + column * strides[2];
@@ -35,6 +35,15 @@ class WindowedInput {
         first_(view(memory, layout_, {batch, window.input[0], window.input[1], channels})) {}
 
   std::int64_t taps() const { return std::int64_t{window_.size[0]} * window_.size[1]; }
+
+  bool meets_padding(Pixel output) const {
+    const auto leaves = [&](int axis, std::int64_t position) {
+      const std::int64_t first = position * window_.stride[axis] - window_.pad[axis];
+      const std::int64_t reach = (window_.size[axis] - std::int64_t{1}) * window_.dilation[axis];
+      return first < 0 || first + reach >= window_.input[axis];
+    };
+    return leaves(0, output.row) || leaves(1, output.column);
+  }
 
   /// Calls `visit(tap, first channel)` for the taps of `output` that are not padding, and returns
   /// how many those are.

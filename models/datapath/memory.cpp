@@ -51,7 +51,7 @@ void Memory::overlay(std::int64_t offset, const SharedBytes& bytes) {
 bool Memory::has_overlay(Bounds bounds) const { return !overlays_in(bounds).empty(); }
 
 bool Memory::in_one_page(Bounds bounds) const {
-  return bounds.begin / page_bytes_ == (bounds.end - 1) / page_bytes_;
+  return bounds.end <= page_bytes_ || bounds.begin / page_bytes_ == (bounds.end - 1) / page_bytes_;
 }
 
 bool Memory::in_one_piece(Bounds bounds) const {
@@ -76,7 +76,7 @@ std::byte* Memory::edit(std::int64_t offset, Bounds bounds) {
 }
 
 std::span<const Memory::Overlay> Memory::overlays_in(Bounds bounds) const {
-  if (bounds.size() <= 0) return {};
+  if (bounds.size() <= 0 || overlays_.empty() || overlays_.back().end <= bounds.begin) return {};
   const auto first = std::ranges::upper_bound(overlays_, bounds.begin, {}, &Overlay::end);
   auto last = first;
   while (last != overlays_.end() && last->begin < bounds.end) ++last;
@@ -101,6 +101,7 @@ void Memory::Unmap::operator()(std::byte* page) const { munmap(page, size); }
 
 // An anonymous mapping reads as zeros, and the host backs only the parts that are written.
 std::byte* Memory::own(std::int64_t offset) {
+  if (first_page_ != nullptr && offset < page_bytes_) return first_page_ + offset;
   auto& page = pages_[offset / page_bytes_];
   if (!page) {
     const auto size = static_cast<std::size_t>(page_bytes_);
@@ -108,6 +109,7 @@ std::byte* Memory::own(std::int64_t offset) {
                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED) throw std::bad_alloc();
     page = {static_cast<std::byte*>(mapping), Unmap{size}};
+    if (offset < page_bytes_) first_page_ = page.get();
   }
   return page.get() + offset % page_bytes_;
 }

@@ -69,6 +69,7 @@ class Memory {
   void write_own(std::int64_t offset, std::span<const std::byte> bytes);
 
   std::int64_t page_bytes_;
+  std::byte* first_page_ = nullptr;  ///< All of a core's memory, found without a search.
   std::map<std::int64_t, std::unique_ptr<std::byte, Unmap>> pages_;
   std::vector<Overlay> overlays_;  ///< Ascending, and apart.
   std::vector<Overlay> removed_;   ///< Kept for the views that may still point into them.

@@ -55,11 +55,12 @@ class Rounder {
     }
   }
 
-  std::int64_t operator()(std::int64_t value, std::int64_t shift) const {
+  template <class Product>
+  Product operator()(Product value, std::int64_t shift) const {
     const std::int64_t first = first_ & -(shift >> 5);  // Only for a shift of 32 or more.
     const std::int64_t if_negative = (if_negative_ >> (kMaxShift - shift)) - first;
     const std::int64_t otherwise = (otherwise_ >> (kMaxShift - shift)) + first;
-    const std::int64_t if_odd = (value >> shift) & std::min(if_odd_, shift);
+    const Product if_odd = (value >> shift) & std::min(if_odd_, shift);
     return (value + (value < 0 ? if_negative : otherwise) + if_odd) >> shift;
   }
 
@@ -73,6 +74,8 @@ class Rounder {
 /// What a Rescale does to a strip of elements.
 class Rescaler {
  public:
+  static constexpr int kBlock = Conv::kOutputBlock;
+
   explicit Rescaler(const Rescale& op)
       : round_(op.rounding),
         input_zero_point_(op.input_zero_point),
@@ -90,7 +93,55 @@ class Rescaler {
     });
   }
 
+  /// For rows of int32 sums that become bytes, a block of channels at a time, whose factors stay in
+  /// the host's registers from row to row.
+  void apply_to_sums(const Walk<2>& rows, const std::byte* sums, const std::byte* factors,
+                     std::byte* bytes, IntegerRange type) const {
+    Rescaler narrowed = *this;
+    narrowed.range_ = {saturate(range_.min, type), saturate(range_.max, type)};
+    vectorized([=] {
+      for (std::int64_t first = 0; first < rows.length(); first += kBlock) {
+        std::array<std::int32_t, kBlock> values;
+        std::array<std::int32_t, kBlock> shifts;
+#pragma omp simd
+        for (int i = 0; i < kBlock; ++i) {
+          const Multiplier by = load_multiplier(factors + (first + i) * Scaling::kFactorBytes);
+          values[i] = by.value;
+          shifts[i] = by.shift;
+        }
+        rows.for_each_row([&](auto at) {
+          const std::byte* const from = sums + at[0] + first * sizeof(std::int32_t);
+          // In one loop with the bytes, the products would get vectors only as wide as 16 bytes.
+          std::array<std::int32_t, kBlock> results;
+#pragma omp simd
+          for (int i = 0; i < kBlock; ++i) {
+            results[i] = narrowed.apply(load<std::int32_t>(from + i * sizeof(std::int32_t)),
+                                        {values[i], shifts[i]});
+          }
+          store_low_bytes(results, bytes + at[1] + first);
+        });
+      }
+    });
+  }
+
+  /// A wide integer's product takes up to 95 bits.
+  std::int32_t apply_wide(std::int64_t input, Multiplier by) const {
+    const std::uint64_t centred =
+        static_cast<std::uint64_t>(input) - static_cast<std::int32_t>(input_zero_point_);
+    const __int128 x = static_cast<std::int64_t>(centred << left_shift_);
+    const __int128 result = round_(x * by.value, by.shift) + output_zero_point_;
+    return static_cast<std::int32_t>(std::clamp<__int128>(result, range_.min, range_.max));
+  }
+
  private:
+  static void store_low_bytes(const std::array<std::int32_t, kBlock>& values, std::byte* to) {
+    using Words [[gnu::vector_size(sizeof values)]] = std::int32_t;
+    using Bytes [[gnu::vector_size(kBlock)]] = std::uint8_t;
+    Words words;
+    std::memcpy(&words, values.data(), sizeof words);
+    store(__builtin_convertvector(words, Bytes), to);
+  }
+
   std::int32_t apply(std::int32_t input, Multiplier by) const {
     const auto x = static_cast<std::int32_t>((input - input_zero_point_) << left_shift_);
     return saturate(round_(std::int64_t{x} * by.value, by.shift) + output_zero_point_, range_);
@@ -103,13 +154,46 @@ class Rescaler {
   IntegerRange range_;
 };
 
+/// Whether it is what follows most convolutions.
+bool makes_bytes_of_sums(const Rescale& op) {
+  using enum ElementType;
+  return op.per_channel && op.shape[3] % Rescaler::kBlock == 0 && op.input.type == kInt32 &&
+         op.input.strides[3] == size_of(kInt32) && op.output.strides[3] == 1 &&
+         (op.output.type == kInt8 || op.output.type == kUint8);
+}
+
+void rescale_sums(const Rescale& op, Memory& memory) {
+  std::byte* const bytes = edit(memory, layout_of(op.output), op.shape);
+  const std::byte* const sums = view(memory, layout_of(op.input), op.shape);
+  const std::byte* const factors = view(memory, op.factors, op.shape[3] * Scaling::kFactorBytes);
+  Rescaler(op).apply_to_sums({op.shape, {op.input.strides, op.output.strides}}, sums, factors,
+                             bytes, range_of(op.output.type));
+}
+
+void rescale_wide(const Rescale& rescale, Memory& memory) {
+  const Rescaler rescaler(rescale);
+  Strip<std::int64_t> inputs;
+  Strip<std::int32_t> results;
+  for_each_strip(memory, rescale, [&](Source input, Source factors, Target output, int count) {
+    const std::int64_t* const values = inputs.read(input, count);
+    for (int i = 0; i < count; ++i) {
+      const Multiplier by = rescale.per_channel ? load_multiplier(factors.at(i))
+                                                : Multiplier{rescale.multiplier, rescale.shift};
+      results.data()[i] = rescaler.apply_wide(values[i], by);
+    }
+    narrow(results.data(), count, output);
+  });
+}
+
 }  // namespace
 
 void execute(const Rescale& rescale, Memory& memory) {
+  if (is_wide_integer(rescale.input.type)) return rescale_wide(rescale, memory);
+  if (makes_bytes_of_sums(rescale)) return rescale_sums(rescale, memory);
   const Rescaler rescaler(rescale);
-  Strip strip;
+  Strip<std::int32_t> strip;
   for_each_strip(memory, rescale, [&](Source input, Source factors, Target output, int count) {
-    const std::int32_t* const values = strip.widen(input, count);
+    const std::int32_t* const values = strip.read(input, count);
     std::int32_t* const results = strip.room_for(output);
     if (factors.step == 0) {
       const Multiplier by = rescale.per_channel ? load_multiplier(factors.first)
@@ -125,29 +209,28 @@ void execute(const Rescale& rescale, Memory& memory) {
 }
 
 void execute(const Convert& convert, Memory& memory) {
-  Strip strip;
+  Strip<double> reals;
+  Strip<std::int32_t> integers;
   for_each_strip(memory, convert, [&](Source input, Source factors, Target output, int count) {
-    const std::int32_t* const integers = is_float(input.type) ? nullptr : strip.widen(input, count);
+    double* const values = reals.data();
+    widen(input, count, values);
     const auto scaled = [&](int i) {
-      const double x = integers ? integers[i] : double{load<float>(input.at(i))};
-      const double centred = x - convert.input_zero_point;
+      const double centred = values[i] - convert.input_zero_point;
       const double factor = convert.per_channel ? load<double>(factors.at(i)) : convert.factor;
       const double exact = convert.divide ? centred / factor : centred * factor;
       return convert.precision == ElementType::kFloat32 ? double{static_cast<float>(exact)} : exact;
     };
     if (is_float(output.type)) {
-      for (int i = 0; i < count; ++i) {
-        store(static_cast<float>(scaled(i)), output.at(i));
-      }
-      return;
+      for (int i = 0; i < count; ++i) values[i] = scaled(i);
+      return narrow(values, count, output);
     }
     vectorized([&] {
       for (int i = 0; i < count; ++i) {
-        strip.data()[i] = to_integer(scaled(i), convert.rounding, convert.output_zero_point,
-                                     {convert.min, convert.max});
+        integers.data()[i] = to_integer(scaled(i), convert.rounding, convert.output_zero_point,
+                                        {convert.min, convert.max});
       }
     });
-    narrow(strip.data(), count, output);
+    narrow(integers.data(), count, output);
   });
 }
 

@@ -75,11 +75,14 @@ std::int64_t Task::cost() const {
   constexpr double kPerTask = 100;
   constexpr double kPerElement = 0.25;
   constexpr double kPerMac = 0.005;
+  constexpr double kPerWideMac = 0.05;
   constexpr double kMost = 1e9;
   double cost = 0;
   visit_ours(operation_, [&]<class Op>(const Op& op) {
     double each = kPerElement;
-    if constexpr (std::is_same_v<Op, Conv>) each = kPerMac * op.input_channels;
+    if constexpr (std::is_same_v<Op, Conv>) {
+      each = (op.output.type == ElementType::kInt32 ? kPerMac : kPerWideMac) * op.input_channels;
+    }
     if constexpr (requires { op.window; }) each = each * op.window.size[0] * op.window.size[1];
     cost = kPerTask + each * op.shape[0] * op.shape[1] * op.shape[2] * op.shape[3];
   });

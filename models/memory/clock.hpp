@@ -21,6 +21,11 @@ inline Cycle to_cycles(const sc_core::sc_time& time) {
   return {static_cast<std::int64_t>(time.value()) / kTicksPerCycle};
 }
 
-inline Cycle now() { return to_cycles(sc_core::sc_time_stamp()); }
+/// As sc_time_stamp(), but inline.
+inline const sc_core::sc_time& kernel_time() {
+  return sc_core::sc_get_curr_simcontext()->time_stamp();
+}
+
+inline Cycle now() { return to_cycles(kernel_time()); }
 
 }  // namespace mlasim

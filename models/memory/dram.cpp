@@ -1,5 +1,6 @@
 #include "models/memory/dram.hpp"
 
+#include <cmath>
 #include <limits>
 
 namespace mlasim {
@@ -20,14 +21,48 @@ DramChannel::DramChannel(const Machine::Dram& dram, std::int64_t clock_mhz)
       refresh_(to_dram_time(dram.refresh_ns, clock_mhz)),
       refresh_interval_(to_dram_time(dram.refresh_interval_ns, clock_mhz)),
       next_refresh_(refresh_interval_ > 0 ? refresh_interval_ : std::numeric_limits<Time>::max()),
-      banks_(dram.banks) {}
+      banks_(dram.banks),
+      block_bytes_(dram.interleave_bytes.count),
+      block_bursts_(block_bytes_ / dram.burst_bytes.count) {
+  if (dram.background_mb_per_s == 0) return;
+  const double share = 8 * static_cast<double>(dram.background_mb_per_s) /
+                       static_cast<double>(dram.channels * dram.channel_bits * dram.megatransfers);
+  background_period_ =
+      static_cast<Time>(std::ceil(static_cast<double>(bus_time(block_bursts_)) / share));
+}
 
 DramChannel::Time DramChannel::serve(Time asked, std::int64_t address, std::int64_t bursts,
                                      Actions& actions) {
+  if (background_period_ > 0) serve_background(asked);
+  return book(asked, address, bursts, actions);
+}
+
+void DramChannel::serve_background(Time asked) {
+  // Past any DRAM's capacity, so that the stream shares banks with the chip, but no rows. It
+  // runs downward: two streams that go the same way would meet in one bank, and stay in step.
+  constexpr std::int64_t kBase = std::int64_t{1} << 60;
+  // Of the blocks that had an idle channel to themselves, only the latest leave a trace.
+  constexpr std::int64_t kRecent = 1024;
+  const std::int64_t recent = asked / background_period_ - kRecent;
+  if (recent > next_block_ && bus_free_at_ <= recent * background_period_) next_block_ = recent;
+
+  // A block goes first only once it has had the time to open its row. Otherwise the bus could idle
+  // for one row after another, and never be free for the chip.
+  const Time opening = precharge_ + activate_;
+  Actions uncounted;
+  for (; next_block_ * background_period_ + opening <= std::max(asked, bus_free_at_);
+       ++next_block_) {
+    book(next_block_ * background_period_, kBase - next_block_ * block_bytes_, block_bursts_,
+         uncounted);
+  }
+}
+
+DramChannel::Time DramChannel::book(Time asked, std::int64_t address, std::int64_t bursts,
+                                    Actions& actions) {
   const std::int64_t row = address / row_bytes_;
   Bank& bank = banks_[row % std::ssize(banks_)];
   refresh_before(std::max(bus_free_at_, ready(bank, row, asked)));
-  bus_free_at_ = std::max(bus_free_at_, ready(bank, row, asked)) + bursts * burst_;
+  bus_free_at_ = std::max(bus_free_at_, ready(bank, row, asked)) + bus_time(bursts);
   actions[Action::kDramBursts] += bursts;
   if (bank.row != row) ++actions[Action::kDramRowOpenings];
   bank = {row, bus_free_at_};
@@ -58,6 +93,7 @@ Dram::Dram(const sc_core::sc_module_name& name, const Machine& machine, Actions&
       latency_{
           ceil_div(to_dram_time(machine.dram.latency_ns, machine.clock_mhz), DramChannel::kCycle)},
       channels_(machine.dram.channels, DramChannel(machine.dram, machine.clock_mhz)),
+      meter_(kDramWindowMicroseconds * machine.clock_mhz * DramChannel::kCycle),
       actions_(actions),
       ideal_(ideal) {}
 
@@ -66,15 +102,17 @@ Passage Dram::serve(const Access& access) {
   if (ideal_) return {now()};
   const DramChannel::Time asked = now().count * DramChannel::kCycle;
   DramChannel::Time last_byte = asked;
+  meter_.advance(asked);
   access.region.for_each_run([&](std::int64_t begin, std::int64_t size) {
     for (const std::int64_t end = begin + size; begin < end;) {
       const std::int64_t block = begin / interleave_;
       const std::int64_t stop = std::min(end, (block + 1) * interleave_);
       const std::int64_t bursts = ceil_div(stop, burst_bytes_) - begin / burst_bytes_;
       DramChannel& channel = channels_[block % std::ssize(channels_)];
-      last_byte = std::max(
-          last_byte,
-          channel.serve(asked, block / std::ssize(channels_) * interleave_, bursts, actions_));
+      const DramChannel::Time served =
+          channel.serve(asked, block / std::ssize(channels_) * interleave_, bursts, actions_);
+      meter_.add(served - channel.bus_time(bursts), served, stop - begin);
+      last_byte = std::max(last_byte, served);
       begin = stop;
     }
   });

@@ -5,11 +5,13 @@
 #include "isa/machine/machine.hpp"
 #include "isa/program/footprint.hpp"
 #include "models/memory/port.hpp"
+#include "models/memory/traffic_meter.hpp"
 
 namespace mlasim {
 
 /// The timing of one DRAM channel: a data bus shared by banks that each hold one row open. It
 /// serves bursts in arrival order, and opens a row as soon as it is asked for and its bank is idle.
+/// Background traffic is a sequential stream of blocks at even intervals, which go first once due.
 class DramChannel {
  public:
   /// DRAM has its own clock, so its times are in millionths of the accelerator's cycle.
@@ -20,6 +22,7 @@ class DramChannel {
 
   /// Moves `bursts` within the row that holds the channel's byte `address`; returns when they end.
   Time serve(Time asked, std::int64_t address, std::int64_t bursts, Actions& actions);
+  Time bus_time(std::int64_t bursts) const { return bursts * burst_; }
 
  private:
   static constexpr std::int64_t kClosed = -1;
@@ -29,6 +32,9 @@ class DramChannel {
     Time idle_at = 0;
   };
 
+  Time book(Time asked, std::int64_t address, std::int64_t bursts, Actions& actions);
+  /// Books the background's blocks that fall due before the bus is free for a request.
+  void serve_background(Time asked);
   /// When `bank` could send from `row`, with the bus free.
   Time ready(const Bank& bank, std::int64_t row, Time asked) const;
   void refresh_before(Time time);
@@ -42,6 +48,10 @@ class DramChannel {
   Time next_refresh_;
   Time bus_free_at_ = 0;
   std::vector<Bank> banks_;
+  std::int64_t block_bytes_;
+  std::int64_t block_bursts_;
+  Time background_period_ = 0;   ///< None without background traffic.
+  std::int64_t next_block_ = 1;  ///< Of the background. Block n falls due after n periods.
 };
 
 /// Spreads accesses over the channels. Addresses interleave over channels, then fill a row, then
@@ -53,6 +63,9 @@ class Dram : public sc_core::sc_module {
 
   Target<Access> port{"port", [this](const Access& access) { return serve(access); }};
 
+  /// The most bytes that the chip has moved in a window of kDramWindowMicroseconds.
+  Bytes busiest_window() const { return meter_.busiest(); }
+
  private:
   Passage serve(const Access& access);
 
@@ -60,6 +73,7 @@ class Dram : public sc_core::sc_module {
   std::int64_t burst_bytes_;
   Cycle latency_;
   std::vector<DramChannel> channels_;
+  TrafficMeter meter_;
   Actions& actions_;
   bool ideal_;
 };

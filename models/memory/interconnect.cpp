@@ -6,7 +6,7 @@ Interconnect::Interconnect(const sc_core::sc_module_name& name, const Machine& m
                            Actions& actions)
     : sc_module(name), topology_(machine), mesh_(machine, actions) {
   for (int index = 0; index < topology_.places(); ++index) {
-    const Place place = topology_.place(index);
+    const Place place = places_.emplace_back(topology_.place(index));
     auto& memory = memories_.emplace_back();
     if (topology_.capacity(place.kind) > Bytes{}) {
       memory = std::make_unique<Initiator<Access>>(sc_core::sc_gen_unique_name("memory"));
@@ -36,19 +36,19 @@ Passage Interconnect::route(const TransferRequest& request) {
   if (source != nullptr) passage += memories_[topology_.index(from)]->send(*source);
   passage += mesh_.carry(from, to, destination->traffic);
   Passage writes{now()};
-  for_each_in(to, [&](Place memory) {
-    writes |= memories_[topology_.index(memory)]->send(*request.destination);
+  topology_.for_each_index(topology_.index(core), to, [&](int memory) {
+    writes |= memories_[memory]->send(*request.destination);
   });
   return passage += writes;
 }
 
 Passage Interconnect::route(const SignalMessage& message) {
-  const Place from = topology_.place(core_of(message.sender));
+  const int sender = core_of(message.sender);
   Passage passage{now()};
-  for_each_in(seen_from(from, message.signal.cores), [&](Place core) {
-    const Cycle arrival = message.at + Cycle{1} + mesh_.delay(from, core);
+  topology_.for_each_index(sender, message.signal.cores, [&](int core) {
+    const Cycle distance = core == sender ? Cycle{} : mesh_.delay(places_[sender], places_[core]);
     passage.wait_for(
-        cores_[topology_.index(core)]->send({message.sender, message.signal, arrival}));
+        cores_[core]->send({message.sender, message.signal, message.at + Cycle{1} + distance}));
   });
   return passage;
 }

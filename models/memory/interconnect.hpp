@@ -45,6 +45,7 @@ class Interconnect : public sc_core::sc_module {
   Passage route(const SignalMessage& message);
 
   Topology topology_;
+  std::vector<Place> places_;  ///< By index.
   Mesh mesh_;
   std::vector<std::unique_ptr<Initiator<Access>>> memories_;  ///< By place.
   std::vector<std::unique_ptr<Initiator<SignalMessage>>> cores_;

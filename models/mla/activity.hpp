@@ -2,7 +2,6 @@
 
 // What a timed run measures.
 
-#include <deque>
 #include <optional>
 #include <vector>
 
@@ -52,7 +51,7 @@ struct FrameActivity {
   std::optional<PathTime> path;       ///< The layers' paths, end to end.
   std::vector<LayerActivity> layers;  ///< As Program::layers.
   std::vector<UnitTime> units;        ///< By UnitId.
-  std::deque<Span> spans;             ///< In the order of their starts, so by Serial less 1.
+  std::vector<Span> spans;            ///< In the order of their starts, so by Serial less 1.
 };
 
 }  // namespace mlasim

@@ -12,6 +12,8 @@ DmaUnit::DmaUnit(const sc_core::sc_module_name& name, Chip& chip, Sequencer& seq
 }
 
 Work DmaUnit::perform(const Operation& operation, const Footprint& footprint) {
+  // The cost that the user states includes the host's reads and writes.
+  if (const auto* call = std::get_if<HostCall>(&operation)) return {now() + Cycle{call->cycles}};
   const auto* copy = std::get_if<Copy>(&operation);
   const auto* fill = std::get_if<Fill>(&operation);
   if (copy == nullptr && fill == nullptr) {

@@ -1,5 +1,7 @@
 #include "models/mla/journal.hpp"
 
+#include "isa/program/length.hpp"
+
 #include <utility>
 
 namespace mlasim {
@@ -13,13 +15,17 @@ Resource resource_of(UnitId unit) {
 }  // namespace
 
 Journal::Journal(const Program& program, const Topology& topology)
-    : units_(topology.cores() * kUnitKinds), visits_(1), visit_at_(topology.cores()) {
+    : units_(topology.cores() * kUnitKinds),
+      visits_(1),
+      visit_at_(topology.cores()),
+      instructions_(length_of(program)) {
   frame_.layers.resize(program.layers.size());
   std::vector<std::vector<std::uint32_t>> visits_to(program.layers.size());
   for (const Stream& stream : program.streams) {
     std::vector<std::uint32_t>& visit_at = visit_at_[topology.index(stream.core)];
     std::vector<std::size_t> visited(program.layers.size());
     std::uint32_t current = 0;
+    visit_at.reserve(stream.instructions.size());
     for (const Instruction& instruction : stream.instructions) {
       const std::uint32_t layer = instruction.layer;
       if (layer != kNoIndex && layer != visits_[current].layer) {
@@ -44,27 +50,27 @@ void Journal::add(UnitId unit, const Retired& retired, const Stalls& stalls) {
     record.time[static_cast<Occupation>(level)] += stalls[level];
   }
 
-  Span span{unit, retired.position, retired.start, retired.end, stalls, record.last};
-  if (retired.start > at_head) {
-    span.cause = retired.signaller;
-  } else if (retired.start > record.free_at) {
-    span.cause = retired.issued.after;
-    span.fetched_late = true;
+  if (retired.serial <= kMostSpans) {
+    if (frame_.spans.empty())
+      frame_.spans.reserve(std::min<std::size_t>(instructions_, kMostSpans));
+    const bool waited = retired.start > at_head;
+    const bool fetched_late = !waited && retired.start > record.free_at;
+    const Serial unhindered = fetched_late ? retired.issued.after : record.last;
+    frame_.spans.emplace_back(unit, retired.position, retired.start, retired.end, stalls,
+                              waited ? retired.signaller : unhindered, fetched_late);
   }
-  if (retired.serial <= kMostSpans) frame_.spans.push_back(span);
   record.free_at = retired.end;
   record.last = retired.serial;
 
   ++actions_[Action::kInstructions];
-  frame_.actions += actions_;
   if (retired.end >= frame_.end) {
     frame_.end = retired.end;
     last_to_end_ = retired.serial;
   }
   const std::uint32_t index = visit_at_[core_of(unit)][retired.position];
   Visit& visit = visits_[index];
+  visit.actions += actions_;
   if (visit.layer != kNoIndex) {
-    frame_.layers[visit.layer].actions += actions_;
     if (std::exchange(record.visit, index) != index) record.in_visit = {};
     record.in_visit += retired.end - retired.start;
     if (kind_of(unit) == UnitKind::kArray) {
@@ -83,6 +89,10 @@ void Journal::add(UnitId unit, const Retired& retired, const Stalls& stalls) {
 }
 
 FrameActivity Journal::end_frame() {
+  for (const Visit& visit : visits_) {
+    frame_.actions += visit.actions;
+    if (visit.layer != kNoIndex) frame_.layers[visit.layer].actions += visit.actions;
+  }
   share_out();
   for (UnitRecord& record : units_) {
     record.time[Occupation::kIdle] += (frame_.end - record.free_at).count;

@@ -38,6 +38,7 @@ class Journal {
     Cycle end;
     Serial last = 0;  ///< The instruction that ends it.
     Cycle array_time;
+    Actions actions;
   };
 
   /// Follows the causes back from the end of the instruction `last`, as far as `from`.
@@ -49,6 +50,7 @@ class Journal {
   std::vector<UnitRecord> units_;
   std::vector<Visit> visits_;  ///< The first is for the instructions of no layer.
   std::vector<std::vector<std::uint32_t>> visit_at_;  ///< By core and position.
+  std::size_t instructions_ = 0;                      ///< In the program.
   Serial last_to_end_ = 0;
 };
 

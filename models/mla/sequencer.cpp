@@ -29,7 +29,9 @@ void Sequencer::fetch() {
     const std::optional<UnitKind> kind = chip().execution.issue(core_, at);
     if (!kind) return;
     last_fetched_at_ = at;
-    units_[static_cast<std::size_t>(*kind)]->poll();
+    if (chip().execution.queued(unit_id(core_, *kind)) == 1) {
+      units_[static_cast<std::size_t>(*kind)]->poll();
+    }
   }
 }
 
@@ -40,10 +42,9 @@ Work Sequencer::perform(const Operation& /*operation*/, const Footprint& footpri
 
 Passage Sequencer::receive(const SignalMessage& message) {
   chip().execution.signal(message.sender, message.signal, core_, message.at);
-  if (chip().execution.has_stream(core_)) {
-    for (Unit* unit : units_) {
-      if (unit != nullptr) unit->poll();
-    }
+  for (int kind = 0; kind < kUnitKinds; ++kind) {
+    const UnitId unit = unit_id(core_, static_cast<UnitKind>(kind));
+    if (chip().execution.awaits(unit, message.signal.semaphore)) units_[kind]->poll();
   }
   return {message.at};
 }

@@ -20,17 +20,15 @@ Unit::Unit(const sc_core::sc_module_name& name, Chip& chip, Sequencer& sequencer
   dont_initialize();
 }
 
-Cycle Unit::next_start() const {
-  const std::optional<Cycle> ready = chip_.execution.ready_at(id_);
-  return ready ? std::max(*ready, free_at_) : kNever;
-}
+Cycle Unit::next_start() const { return std::max(chip_.execution.ready_at(id_), free_at_); }
 
-void Unit::poll() {
-  const Cycle start = next_start();
+void Unit::poll() { set_alarm(next_start()); }
+
+void Unit::set_alarm(Cycle start) {
   if (start >= alarm_at_) return;
   require(start <= kLastCycle, "the run takes more than the limit of {} cycles", kLastCycle.count);
   alarm_at_ = start;
-  alarm_.notify(to_time(start, id_) - sc_core::sc_time_stamp());
+  alarm_.notify(to_time(start, id_) - kernel_time());
 }
 
 // An exception that left a process would lose its type, so it is kept for whoever started the run.
@@ -38,9 +36,10 @@ void Unit::activate() {
   if (chip_.failure) return;
   ++chip_.activations;
   try {
-    while (next_start() <= now()) run_next();
+    Cycle start = next_start();
+    for (; start <= now(); start = next_start()) run_next();
     alarm_at_ = kNever;
-    poll();
+    set_alarm(start);
   } catch (...) {
     chip_.failure = std::current_exception();
   }

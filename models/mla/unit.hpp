@@ -41,9 +41,9 @@ class Unit : public sc_core::sc_module {
 
  private:
   SC_HAS_PROCESS(Unit);
-  static constexpr Cycle kNever{std::numeric_limits<std::int64_t>::max()};
 
   Cycle next_start() const;
+  void set_alarm(Cycle start);
   void activate();
   void run_next();
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -51,6 +52,13 @@ struct SimulationOptions {
   /// Leaves out the verifier and the checks on accesses. Only for a program that has run without
   /// fault on this machine, and whose timing does not depend on values.
   bool trusted = false;
+  /// A frame that is still running after so many cycles is a fault. Zero sets no limit.
+  Cycle cycle_limit;
+  /// By layer, how many turns its one loop is taken to make in a run without values.
+  std::map<std::uint32_t, std::int64_t> assumed_turns;
+  /// Lets another thread look for races and unwritten reads. Only for a program as lower() made
+  /// it: if a wait could take several signals, one order may show that and another not.
+  bool may_audit = false;
 };
 
 struct Simulation {
@@ -60,9 +68,11 @@ struct Simulation {
   std::int64_t instructions = 0;
   std::int64_t kernel_activations = 0;
   std::vector<LinkLoad> links;
+  Bytes busiest_dram_window;  ///< As Dram::busiest_window().
 };
 
-/// Whether it loads, gathers or scatters, and so cannot be timed without its values.
+/// Whether it loads, gathers or scatters. Without values, the first is refused unless its turns
+/// are assumed, and the others get the indices 0, 1, 2 and so on, modulo the table's rows.
 bool timing_depends_on_values(const Program& program);
 
 /// Verifies `program` and runs it on `machine`. A process can make any number of runs, from any

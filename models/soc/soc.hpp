@@ -18,6 +18,7 @@ class Soc : public sc_core::sc_module {
   /// Makes every core fetch from `start` on, once the kernel runs.
   void start_frame(Cycle start);
   const Chip& chip() const { return chip_; }
+  const Dram& dram() const { return dram_; }
 
  private:
   Interconnect interconnect_;

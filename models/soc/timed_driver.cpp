@@ -1,8 +1,10 @@
 #include "models/soc/timed_driver.hpp"
 
+#include <chrono>
 #include <cstdlib>
 #include <mutex>
 
+#include "kernels/core/cancellation.hpp"
 #include "models/soc/soc.hpp"
 
 // The library refers to this, although a program with a main() of its own never calls it.
@@ -32,9 +34,18 @@ class FreshKernel {
   FreshKernel& operator=(const FreshKernel&) = delete;
 
  private:
-  static inline std::mutex turn;
+  static std::unique_lock<std::timed_mutex> wait_for_turn() {
+    static std::timed_mutex turn;
+    std::unique_lock lock(turn, std::defer_lock);
+    // By the system's clock, since g++ 12's thread sanitizer does not see a wait by the steady one.
+    const auto soon = [] {
+      return std::chrono::system_clock::now() + std::chrono::milliseconds(20);
+    };
+    while (!lock.try_lock_until(soon())) check_cancellation();
+    return lock;
+  }
 
-  std::scoped_lock<std::mutex> lock_{turn};
+  std::unique_lock<std::timed_mutex> lock_ = wait_for_turn();
   std::unique_ptr<sc_core::sc_simcontext> context_;
   sc_core::sc_simcontext* outer_;
   sc_core::sc_actions outer_warnings_;
@@ -68,5 +79,7 @@ FrameActivity TimedDriver::run_frame(Cycle start) {
 std::int64_t TimedDriver::activations() const { return model_->soc.chip().activations; }
 
 std::vector<LinkLoad> TimedDriver::links() const { return model_->soc.chip().interconnect.links(); }
+
+Bytes TimedDriver::busiest_dram_window() const { return model_->soc.dram().busiest_window(); }
 
 }  // namespace mlasim

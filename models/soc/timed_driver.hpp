@@ -22,6 +22,7 @@ class TimedDriver {
   FrameActivity run_frame(Cycle start);
   std::int64_t activations() const;
   std::vector<LinkLoad> links() const;
+  Bytes busiest_dram_window() const;
 
  private:
   struct Model;

@@ -5,6 +5,7 @@
 #include "isa/machine/description.hpp"
 #include "kernels/core/error.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/destinations.hpp"
 #include "sim/cli/shared_options.hpp"
 #include "sim/report/catalog.hpp"
 
@@ -25,9 +26,10 @@ ExitStatus list_machines(const Arguments& arguments) {
 
 ExitStatus list_operators(const Arguments& arguments) {
   if (const auto path = arguments.text("json")) {
-    write_to(*path, [](std::ostream& out) { out << operators_json(); });
+    const std::string document = operators_json(arguments.operand());
+    write_to(*path, [&](std::ostream& out) { out << document; });
   } else {
-    std::cout << operators_text();
+    std::cout << operators_text(arguments.operand());
   }
   return ExitStatus::kSuccess;
 }
@@ -43,11 +45,13 @@ Command machines_command() {
 }
 
 Command ops_command() {
-  return {.name = "ops",
-          .summary = "Lists the operators, and the unit that runs each.",
-          .options = {{"json", "FILE", "write JSON, to standard output if no file is named",
-                       std::string(kStandardOutput)}},
-          .run = list_operators};
+  return {
+      .name = "ops",
+      .operand = "[WORD]",
+      .summary = "Lists the operators, or those with WORD in their names, and the unit of each.",
+      .options = {{"json", "FILE", "write JSON, to standard output if no file is named",
+                   std::string(kStandardOutput)}},
+      .run = list_operators};
 }
 
 }  // namespace mlasim::cli

@@ -4,11 +4,11 @@
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
 #include <boost/program_options/value_semantic.hpp>
-#include <charconv>
 #include <ranges>
 #include <sstream>
 
 #include "kernels/core/error.hpp"
+#include "kernels/core/text.hpp"
 
 namespace mlasim::cli {
 namespace {
@@ -48,13 +48,6 @@ Option declaration(const Command& command, std::string_view long_name) {
     if (option.name.substr(0, option.name.find(',')) == long_name) return option;
   }
   return {.name = "help"};
-}
-
-template <class Number>
-std::optional<Number> to_number(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc{} && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace
@@ -135,6 +128,15 @@ std::optional<std::vector<double>> Arguments::numbers(std::string_view option) c
     numbers.push_back(*number);
   }
   return numbers;
+}
+
+void Arguments::forbid(std::initializer_list<std::string_view> options,
+                       std::string_view why) const {
+  for (const std::string_view option : options) require(!has(option), "--{} {}", option, why);
+}
+
+void Arguments::forbid(const std::vector<Option>& options, std::string_view why) const {
+  for (const Option& option : options) require(!has(option.name), "--{} {}", option.name, why);
 }
 
 }  // namespace mlasim::cli

@@ -3,6 +3,7 @@
 // What a subcommand declares, and what it is given.
 
 #include <cstdint>
+#include <initializer_list>
 #include <map>
 #include <optional>
 #include <span>
@@ -65,6 +66,10 @@ class Arguments {
                                       std::int64_t max) const;
   /// Numbers between commas.
   std::optional<std::vector<double>> numbers(std::string_view option) const;
+
+  /// Refuses the first of `options` that is given, as in "--pad needs --camera".
+  void forbid(std::initializer_list<std::string_view> options, std::string_view why) const;
+  void forbid(const std::vector<Option>& options, std::string_view why) const;
 
   template <NamedEnum E>
   E choice(std::string_view option, E fallback) const {

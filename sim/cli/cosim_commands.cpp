@@ -7,7 +7,6 @@
 #include "sim/cli/shared_options.hpp"
 #include "sim/cli/trace_option.hpp"
 #include "sim/cosim/report.hpp"
-#include "sim/explore/processes.hpp"
 #include "sim/trace/files.hpp"
 
 namespace mlasim::cli {
@@ -15,7 +14,6 @@ namespace {
 
 using namespace cosim;
 
-constexpr const char* kPluginName = "mlasim_tile.so";
 constexpr std::int64_t kMaxSeed = std::numeric_limits<std::int64_t>::max();
 constexpr std::int64_t kMaxHangCycles = std::int64_t{1} << 42;
 
@@ -23,12 +21,7 @@ RtlTile chosen_tile(const Arguments& arguments) {
   for (const std::string& plusarg : arguments.texts("plusarg")) {
     require(plusarg.starts_with('+'), "--plusarg {} must start with +", plusarg);
   }
-  const std::filesystem::path own = own_program().replace_filename(kPluginName);
-  require(arguments.has("plugin") || std::filesystem::exists(own),
-          "cosim needs the Verilated tile, {}, which is built only if Verilator is installed; run "
-          "scripts/setup, cmake --preset release and scripts/build, or name another with --plugin",
-          own.string());
-  return {arguments.text("plugin").value_or(own), arguments.texts("plusarg")};
+  return {arguments.text("plugin"), arguments.texts("plusarg")};
 }
 
 LockstepOptions chosen_lockstep(const Arguments& arguments, const RunOptions& run) {
@@ -85,7 +78,7 @@ std::vector<Command> cosim_commands() {
   const std::vector<Option> own{
       {"trace", "FILE", "write the RTL's trace; FILE may end in .gz or .vcd"},
       {"back-pressure", "SEED", "stall each AXI channel at random"},
-      {"plugin", "FILE", fmt::format("a Verilated tile (default {} beside mlasim)", kPluginName)},
+      {"plugin", "FILE", fmt::format("a Verilated tile (default our own, {})", RtlTile::kOurs)},
       {"plusarg", "+TEXT...", "for the RTL's $value$plusargs"},
       {"hang-cycles", "N",
        fmt::format("give up on an instruction after N cycles more than {} times the model's "

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iostream>
 
 #include "kernels/core/error.hpp"
-#include "sim/cli/shared_options.hpp"
+#include "kernels/core/file.hpp"
+#include "kernels/core/text.hpp"
 
 namespace mlasim::cli {
 namespace {
@@ -14,16 +16,39 @@ namespace fs = std::filesystem;
 void refuse_if_read(const Arguments& arguments, const std::string& path) {
   for (const auto sources :
        {arguments.operands(), arguments.texts("machine"), arguments.texts("against"),
-        arguments.texts("input"), arguments.texts("energy"), arguments.texts("arithmetic")}) {
+        arguments.texts("input"), arguments.texts("energy"), arguments.texts("arithmetic"),
+        arguments.texts("area")}) {
     for (const std::string& source : sources) {
       std::error_code missing;
-      require(!fs::equivalent(path, source, missing), "{}: the output would replace an input",
-              path);
+      require(!fs::equivalent(path, source, missing) &&
+                  !fs::equivalent(path, fs::path(source) / "config.json", missing),
+              "{}: the output would replace an input", path);
     }
   }
 }
 
 }  // namespace
+
+void write_to(const std::string& path, const std::function<void(std::ostream&)>& write) {
+  if (path == kStandardOutput) {
+    write(std::cout);
+  } else {
+    write_file(path, write);
+  }
+}
+
+void require_not_operand(const Arguments& arguments, const std::string& path) {
+  std::error_code missing;
+  require(!fs::equivalent(path, arguments.operand(), missing),
+          "{}: the output would replace the input", path);
+}
+
+std::string chosen_graph_path(const Arguments& arguments) {
+  std::string path = arguments.required_text("output");
+  require(lower_case(fs::path(path).extension().string()) == ".graph",
+          "{}: the output's name must end in .graph", path);
+  return path;
+}
 
 Destinations::Destinations(const Arguments& arguments, std::initializer_list<const char*> options,
                            std::map<std::string, std::string> defaults)

@@ -1,23 +1,14 @@
 #include "sim/cli/directed_checks.hpp"
 
-#include <algorithm>
-#include <iostream>
+#include <fmt/format.h>
+
+#include <ostream>
 
 #include "kernels/core/error.hpp"
-#include "sim/cli/shared_options.hpp"
 #include "sim/report/text.hpp"
 
 namespace mlasim::cli {
 namespace {
-
-/// Standard output, unless a file that a script reads goes there.
-std::ostream& terminal(const Arguments& arguments) {
-  const auto takes_it = [&](const char* option) {
-    return arguments.text(option) == kStandardOutput;
-  };
-  const std::array files{"json", "report", "csv", "timeline", "dram-trace", "trace"};
-  return std::ranges::any_of(files, takes_it) ? std::cerr : std::cout;
-}
 
 /// Calls `use` with each value of the option, which a refusal then names.
 void for_each_value(const Arguments& arguments, const char* option, const auto& use) {
@@ -40,9 +31,9 @@ std::vector<Option> directed_options() {
 }
 
 DirectedChecks::DirectedChecks(const Arguments& arguments, RunRequest& request) {
-  for (const char* option : {"expect", "stop-at", "watch", "dump"}) {
-    require(!arguments.has(option) || request.options.mode != Mode::kGolden,
-            "--{} needs a program, which golden mode does not run", option);
+  if (const Mode mode = request.options.mode; !has_program(mode)) {
+    arguments.forbid(directed_options(),
+                     fmt::format("needs a program, which {} mode does not run", name_of(mode)));
   }
   const bool against = arguments.has("against") && request.options.mode == Mode::kCheck;
   if (against || arguments.has("expect")) add_expectations(arguments, request);
@@ -79,9 +70,10 @@ void DirectedChecks::add_inspector(const Arguments& arguments, RunRequest& reque
   const Mode mode = request.options.mode;
   const Machine& machine = request.setup.machine;
   const Program& program = request.network.program(machine);
-  Inspector& inspector = inspector_.emplace(
-      program,
-      [&out = terminal(arguments)](const std::string& line) { out << printable(line) << '\n'; });
+  Inspector& inspector =
+      inspector_.emplace(program, [&out = request.publisher.terminal()](const std::string& line) {
+        out << printable(line) << '\n';
+      });
   const auto subjects = [&](std::string_view text) {
     Subjects found = find_subjects(text, program, machine);
     if (!has_values(mode) && text == "all") found.arrays.clear();

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include "isa/program/base_subset.hpp"
 #include "kernels/core/error.hpp"
 #include "kernels/core/file.hpp"
 #include "kernels/graph/operator_table.hpp"
@@ -9,9 +10,9 @@
 #include "sim/cli/shared_options.hpp"
 #include "sim/export/program_files.hpp"
 #include "sim/export/vector_files.hpp"
+#include "sim/import/npy.hpp"
 #include "sim/import/single_operator.hpp"
 #include "sim/report/text.hpp"
-#include "sim/run/npy.hpp"
 #include "sim/trace/text_format.hpp"
 #include "sim/trace/tracer.hpp"
 
@@ -22,11 +23,6 @@ using namespace stimulus;
 namespace fs = std::filesystem;
 
 constexpr int kDefaultDramWordBytes = 16;
-
-void refuse_options(const Arguments& arguments, std::initializer_list<const char*> options,
-                    std::string_view why) {
-  for (const char* option : options) require(!arguments.has(option), "--{} {}", option, why);
-}
 
 std::optional<int> chosen_word_bytes(const Arguments& arguments) {
   return arguments.integer("word-bytes", 1, kMaxWordBytes);
@@ -41,14 +37,16 @@ ExitStatus announce(const fs::path& folder, const RunSetup& setup, std::string_v
 }
 
 ExitStatus export_program(const Arguments& arguments, const fs::path& folder) {
-  refuse_options(arguments, {"layer", "layout", "attr", "type"}, "needs --vectors");
+  arguments.forbid({"layer", "layout", "attr", "type"}, "needs --vectors");
   const WordFormat word{chosen_word_bytes(arguments).value_or(kDefaultDramWordBytes)};
   RunRequest request(arguments);
   const Mode mode = request.options.mode;
-  require(has_values(mode) && mode != Mode::kGolden,
+  require(has_values(mode) && has_program(mode),
           "--mode {} gives no {}; use check, timed or functional", name_of(mode),
           has_values(mode) ? "program" : "values");
   const Program& program = request.network.program(request.setup.machine);
+  // Nothing in the RTL would notice a type or a choice that it lacks.
+  if (request.setup.machine.name == "tile") require_base_subset(program);
 
   trace::TraceWriter trace(folder / "expected.trace");
   trace::Tracer tracer(trace, {arguments.has("trace-reads")});
@@ -62,41 +60,47 @@ ExitStatus export_program(const Arguments& arguments, const fs::path& folder) {
   }
   require(!result.stopped, "the run was stopped, so it has no results to export");
 
-  remove_manifest(folder);
-  trace.close();
   const RunSetup& setup = request.setup;
-  save_manifest(
-      save_program_files(program, setup.machine, request.inputs, result, reach, word, folder),
-      setup, folder);
+  replace_export(folder, [&] {
+    trace.close();
+    save_manifest(
+        save_program_files(program, setup.machine, request.inputs, result, reach, word, folder),
+        setup, folder);
+  });
   return announce(
       folder, setup,
       fmt::format("a run of {} instructions on {}, {}", result.instructions, setup.machine.name,
                   result.checked() ? "bit-exact against the golden model" : "not checked"));
 }
 
-/// Calls `take(name, value)` for each NAME=VALUE of an option.
+/// Calls `take(name, value)` for each NAME=VALUE of an option, which says if it is new.
 void for_each_pair(const Arguments& arguments, std::string_view option, const auto& take) {
   for (const std::string& text : arguments.texts(option)) {
     within(fmt::format("--{} {}", option, text), [&] {
       const std::size_t equals = text.find('=');
       require(equals != std::string::npos, "needs a name and = in front");
-      require(take(text.substr(0, equals), text.substr(equals + 1)).second, "is given twice");
+      require(take(text.substr(0, equals), text.substr(equals + 1)), "is given twice");
     });
   }
 }
 
 Graph chosen_operator(const Arguments& arguments) {
-  refuse_options(arguments, {"layer", "seed", "mean", "std", "batch", "against"},
-                 "is for a network, not for an operator");
+  arguments.forbid({"layer", "seed", "mean", "std", "batch", "against", "camera"},
+                   "is for a network, not for an operator");
   SingleOperator use{arguments.operand()};
-  for_each_pair(arguments, "input", [&](const std::string& name, const std::string& file) {
-    return use.operands.emplace(name, parse_npy(map_file(file)));
-  });
   for_each_pair(arguments, "type", [&](const std::string& name, const std::string& text) {
-    return use.encodings.emplace(name, parse_encoding(text));
+    return use.encodings.emplace(name, parse_encoding(text)).second;
+  });
+  for_each_pair(arguments, "input", [&](const std::string& name, const std::string& path) {
+    const SharedBytes file = map_file(path);
+    const auto stated = use.encodings.find(name);
+    const Tensor value = stated == use.encodings.end()
+                             ? parse_npy(file)
+                             : parse_npy(file, {.type = stated->second.type});
+    return use.operands.emplace(name, value).second;
   });
   for_each_pair(arguments, "attr", [&](const std::string& name, const std::string& text) {
-    return use.attributes.emplace(name, parse_attribute(text));
+    return use.set_attribute(name, text);
   });
   return use.graph(chosen_arithmetic(arguments));
 }
@@ -114,8 +118,8 @@ ExitStatus announce(const fs::path& folder, const RunSetup& setup, const Manifes
 }
 
 ExitStatus export_vectors(const Arguments& arguments, const fs::path& folder) {
-  refuse_options(arguments, {"frames", "trace-reads", "machine", "set"},
-                 "does not apply to --vectors, which runs the golden model once");
+  arguments.forbid({"frames", "trace-reads", "machine", "set"},
+                   "does not apply to --vectors, which runs the golden model once");
   require(arguments.choice("mode", Mode::kGolden) == Mode::kGolden,
           "--vectors come from the golden model, so --mode can only be golden");
   const std::optional<std::string> layout_file = arguments.text("layout");
@@ -127,7 +131,7 @@ ExitStatus export_vectors(const Arguments& arguments, const fs::path& folder) {
     return announce(folder, setup,
                     save_vectors(chosen_operator(arguments), {}, 0, layout, setup, folder));
   }
-  refuse_options(arguments, {"attr", "type"}, "is for an operator, such as tflite.conv_2d");
+  arguments.forbid({"attr", "type"}, "is for an operator, such as tflite.conv_2d");
   const RunRequest request(arguments);
   const Graph* model = request.network.model();
   require(model != nullptr, "--vectors needs a model, but {} is a program", arguments.operand());

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <boost/program_options/parsers.hpp>
 #include <iostream>
-#include <limits>
 #include <sstream>
 
 #include "isa/machine/description.hpp"
 #include "isa/program/assembly.hpp"
 #include "isa/program/program_file.hpp"
 #include "kernels/core/error.hpp"
+#include "kernels/core/text.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/destinations.hpp"
 #include "sim/cli/progress.hpp"
 #include "sim/cli/shared_options.hpp"
 #include "sim/generate/coverage.hpp"
@@ -27,7 +28,6 @@ namespace {
 using std::filesystem::path;
 
 constexpr std::int64_t kMaxPrograms = 1'000'000;
-constexpr std::int64_t kMaxSeed = std::numeric_limits<std::int64_t>::max();
 constexpr std::int64_t kMaxCases = 10'000;
 constexpr std::int64_t kMaxJobs = 256;
 constexpr std::int64_t kMaxTests = 100'000'000;
@@ -39,7 +39,7 @@ InstructionSet listed_instructions(const Arguments& arguments, const char* optio
     std::istringstream words(list);
     for (std::string name; words >> name;) {
       if (name == "all") {
-        set.set();
+        set |= ~InstructionSet().set(kOpcodeOf<HostCall>);
       } else {
         set.set(choose("instruction", name, kMnemonics));
       }
@@ -78,7 +78,7 @@ std::optional<std::string> single_file(const Arguments& arguments, std::int64_t 
 
 ExitStatus generate_programs(const Arguments& arguments) {
   const GenerateOptions options = chosen_generation(arguments);
-  const auto first = static_cast<std::uint64_t>(arguments.integer("seed", 0, kMaxSeed).value_or(0));
+  const std::uint64_t first = chosen_seed(arguments);
   const std::int64_t count = arguments.integer("count", 1, kMaxPrograms).value_or(1);
   const std::optional<std::string> folder = arguments.text("out");
   const std::optional<std::string> file = single_file(arguments, count);
@@ -97,9 +97,9 @@ ExitStatus generate_programs(const Arguments& arguments) {
 
   const std::optional<std::string> json = arguments.text("json");
   if (file != kStandardOutput && json != kStandardOutput) {
-    std::cout << fmt::format("{}: {} program{} for {}, running {} instructions in {} cycles\n\n{}",
+    std::cout << fmt::format("{}: {} for {}, running {} instructions in {} cycles\n\n{}",
                              printable(folder.value_or(file.value_or("not saved, without --out"))),
-                             count, count == 1 ? "" : "s", printable(options.machine.name),
+                             counted(count, "program"), printable(options.machine.name),
                              coverage.instructions(), coverage.cycles().count,
                              coverage_text(coverage));
   }
@@ -112,9 +112,7 @@ ExitStatus generate_programs(const Arguments& arguments) {
 
 std::vector<Tensor> chosen_inputs(const Arguments& arguments, const Program& program) {
   const std::vector<TensorInfo> inputs = inputs_of(program);
-  if (!arguments.has("input")) {
-    return random_inputs(inputs, arguments.integer("seed", 0, kMaxSeed).value_or(0))(0);
-  }
+  if (!arguments.has("input")) return random_inputs(inputs, chosen_seed(arguments))(0);
   return load_inputs(assign_files(arguments.texts("input"), inputs), inputs, 1, {}).source(0);
 }
 
@@ -147,9 +145,7 @@ ExitStatus shrink_program(const Arguments& arguments) {
   const std::string source = arguments.operand();
   const std::string output =
       arguments.text("output").value_or(path(source).replace_extension(".shrunk.s"));
-  std::error_code ignored;
-  require(!std::filesystem::equivalent(output, source, ignored),
-          "{}: the output would replace the input", output);
+  require_not_operand(arguments, output);
   const bool to_file = output != kStandardOutput;
   ShrinkOptions options;
   options.batch = arguments.integer("jobs", 1, kMaxJobs).value_or(1);

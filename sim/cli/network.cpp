@@ -11,22 +11,32 @@ Network::Network(const Arguments& arguments) : name_(arguments.operand()) {
   const std::optional<std::string> against = arguments.text("against");
   if (!names_program(name_)) {
     require(!against, "--against is for a compiled program or assembly, which {} is not", name_);
-    inputs_ = inputs_of(model_.emplace(chosen_model(arguments, name_)));
+    inputs_ = inputs_of(model_.emplace(chosen_model(arguments, name_, &empty_outputs_)));
     return;
   }
 
-  Listing listing = read_program_file(name_);
-  inputs_ = inputs_of(program_.emplace(std::move(listing.program)));
-  labels_ = std::move(listing.labels);
-  output_lines_ = std::move(listing.output_lines);
+  take(read_program_file(name_));
   if (against) {
     model_ = chosen_model(arguments, *against);
     return;
   }
-  for (const char* option : {"arithmetic", "batch"}) {
-    require(!arguments.has(option), "--{} cannot change {}, which is already compiled", option,
-            name_);
-  }
+  arguments.forbid(
+      {"arithmetic", "batch", "dim", "weights", "cache", "phase", "tokens", "stop-token"},
+      fmt::format("cannot change {}, which is already compiled", name_));
+}
+
+Network::Network(std::string name, Graph model)
+    : name_(std::move(name)), model_(std::move(model)), inputs_(inputs_of(*model_)) {}
+
+Network::Network(std::string name, Listing listing, std::optional<Graph> against)
+    : name_(std::move(name)), model_(std::move(against)) {
+  take(std::move(listing));
+}
+
+void Network::take(Listing listing) {
+  inputs_ = inputs_of(program_.emplace(std::move(listing.program)));
+  labels_ = std::move(listing.labels);
+  output_lines_ = std::move(listing.output_lines);
 }
 
 const Program& Network::program(const Machine& machine) {
@@ -37,7 +47,9 @@ const Program& Network::program(const Machine& machine) {
 
 RunResult Network::run(const Machine& machine, const InputSource& inputs,
                        const RunOptions& options) {
-  if (options.mode == Mode::kGolden && !program_) {
+  // A probe may refer to the program after the run, so that must then be kept.
+  const bool needs_program = has_program(options.mode) && (compiled_ || !options.probes.empty());
+  if (!program_ && !needs_program) {
     return within(name_, [&] { return mlasim::run(model_.value(), machine, inputs, options); });
   }
   const Program& code = program(machine);
@@ -45,16 +57,10 @@ RunResult Network::run(const Machine& machine, const InputSource& inputs,
     return model_ ? mlasim::run(code, *model_, machine, inputs, options)
                   : mlasim::run(code, machine, inputs, options);
   });
-  if (result.fault) add_output_line(*result.fault);
-  return result;
-}
-
-// An output that nothing wrote is the one fault with no instruction to give it a line.
-void Network::add_output_line(Fault& fault) const {
-  for (std::size_t i = 0; i < output_lines_.size(); ++i) {
-    if (!fault.message.starts_with(fmt::format("the host reads output {} ", i))) continue;
-    fault.message = fmt::format("{}:{}: {}", name_, output_lines_[i], fault.message);
+  if (auto& fault = result.fault; fault && fault->output && *fault->output < output_lines_.size()) {
+    fault->message = fmt::format("{}:{}: {}", name_, output_lines_[*fault->output], fault->message);
   }
+  return result;
 }
 
 }  // namespace mlasim::cli

@@ -5,9 +5,14 @@
 #include "isa/lower/lower.hpp"
 #include "isa/program/assembly.hpp"
 #include "isa/program/binary.hpp"
+#include "isa/program/length.hpp"
 #include "isa/program/program_file.hpp"
 #include "kernels/core/error.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/custom_options.hpp"
+#include "sim/cli/destinations.hpp"
+#include "sim/cli/language_options.hpp"
+#include "sim/cli/pipeline_options.hpp"
 #include "sim/cli/shared_options.hpp"
 #include "sim/report/text.hpp"
 #include "sim/run/program_input.hpp"
@@ -17,12 +22,9 @@ namespace {
 
 Option program_option() { return {"output,o", "PROGRAM.mla", "the file to write (required)"}; }
 
-/// Refuses the operand's own file, which the output would replace.
 std::string output_path(const Arguments& arguments) {
   std::string path = arguments.required_text("output");
-  std::error_code ignored;
-  require(!std::filesystem::equivalent(path, arguments.operand(), ignored),
-          "{}: the output would replace the input", path);
+  require_not_operand(arguments, path);
   return path;
 }
 
@@ -35,19 +37,19 @@ std::string program_path(const Arguments& arguments) {
 void save(const Program& program, const std::string& path) {
   save_program(program, path);
 
-  std::size_t instructions = 0;
-  for (const Stream& stream : program.streams) instructions += stream.instructions.size();
   std::uint64_t constant_bytes = 0;
   for (const Constant& constant : program.constants) constant_bytes += constant.size;
   std::cout << fmt::format("{}: {} instructions and {} bytes of constants for {}\n",
-                           printable(path), instructions, constant_bytes,
+                           printable(path), length_of(program), constant_bytes,
                            printable(program.machine.name));
 }
 
 ExitStatus compile(const Arguments& arguments) {
   const std::string path = program_path(arguments);
   const Machine machine = chosen_machine(arguments);
-  const Graph model = chosen_model(arguments, arguments.operand());
+  require_room_for_phase(arguments);
+  load_custom_operators(arguments);
+  const Graph model = chosen_pipeline(arguments, arguments.operand());
   save(within(arguments.operand(), [&] { return lower(model, machine); }), path);
   return ExitStatus::kSuccess;
 }
@@ -71,12 +73,16 @@ ExitStatus disassemble_file(const Arguments& arguments) {
 }  // namespace
 
 Command compile_command() {
-  return {.name = "compile",
-          .operand = "MODEL",
-          .summary = "Compiles a network to a program that runs without it.",
-          .options = {program_option(), machine_option(), set_option(), arithmetic_option(),
-                      batch_option()},
-          .run = compile};
+  return {
+      .name = "compile",
+      .operand = "MODEL",
+      .summary = "Compiles a network to a program that runs without it.",
+      .options = joined({{program_option(), machine_option(), set_option(), arithmetic_option(),
+                          batch_option(), dim_option(), custom_option(), custom_cycles_option()},
+                         language_options(),
+                         camera_options(),
+                         normalization_options()}),
+      .run = compile};
 }
 
 Command asm_command() {

@@ -22,13 +22,13 @@ ProgressLine::~ProgressLine() {
   if (shown_) std::cerr << kWipeLine;
 }
 
-void ProgressLine::update(double done) {
+void ProgressLine::update(double done, std::string_view task) {
   const Clock::time_point now = Clock::now();
   if (!on_terminal_ || now < next_update_) return;
   next_update_ = now + kInterval;
   shown_ = true;
   const std::chrono::duration<double> elapsed = now - start_;
-  std::cerr << fmt::format("{}running: {:.0f}% after {:.0f} s", kWipeLine, 100 * done,
+  std::cerr << fmt::format("{}{}: {:.0f}% after {:.0f} s", kWipeLine, task, 100 * done,
                            elapsed.count());
 }
 

@@ -17,7 +17,7 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
 
   /// `done` is from 0 to 1.
-  void update(double done);
+  void update(double done, std::string_view task = "running");
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -1,13 +1,13 @@
-#include "sim/cli/regress_command.hpp"
-
 #include <algorithm>
 #include <iostream>
 
 #include "kernels/core/error.hpp"
-#include "kernels/core/parallel.hpp"
+#include "sim/cli/cluster_option.hpp"
+#include "sim/cli/commands.hpp"
 #include "sim/cli/destinations.hpp"
 #include "sim/report/text.hpp"
 #include "sim/trace/numbers.hpp"
+#include "sim/trace/regress/remote.hpp"
 #include "sim/trace/regress/summary.hpp"
 
 namespace mlasim::cli {
@@ -15,8 +15,6 @@ namespace {
 
 using namespace trace;
 
-constexpr std::int64_t kMaxJobs = 256;
-constexpr double kLongestTimeout = 1e7;
 constexpr const char* kDefaultFolder = "regress-out";
 
 Suite chosen_suite(const Arguments& arguments, const std::string& out) {
@@ -55,13 +53,14 @@ ExitStatus regress(const Arguments& arguments) {
   const Destinations files(arguments, {"junit", "json"});
   const std::string out = arguments.text("out").value_or(kDefaultFolder);
   const Suite suite = chosen_suite(arguments, out);
-  RegressOptions options{
-      .jobs = static_cast<int>(arguments.integer("jobs", 1, kMaxJobs).value_or(host_threads())),
-      .bless = arguments.has("bless"),
-      .keep = arguments.has("keep")};
+  RegressOptions options{.jobs = chosen_jobs(arguments),
+                         .bless = arguments.has("bless"),
+                         .keep = arguments.has("keep")};
   if (!files.take_standard_output()) options.on_result = show;
 
-  const std::vector<TestResult> results = run_suite(suite, options);
+  const std::optional<Cluster> cluster = chosen_cluster(arguments);
+  const std::vector<TestResult> results =
+      cluster ? run_suite_on(*cluster, suite, options) : run_suite(suite, options);
   if (!files.take_standard_output()) std::cout << '\n' << summary_text(results) << std::flush;
   files.write("junit", [&](std::ostream& file) { file << junit_xml(suite.name, results); });
   files.write("json", [&](std::ostream& file) { file << summary_json(suite.name, results); });
@@ -87,6 +86,7 @@ Command regress_command() {
       .operand = "SUITE",
       .summary = "Runs a list of tests against stored traces or a simulator's command.",
       .options = {{"jobs,j", "N", "tests to run at once (default one for each core)"},
+                  scheduler_option(),
                   {"only", "NAME...", "run just these tests; * is any text"},
                   {"timeout", "SECONDS", "for each step of a test, whatever the suite says"},
                   {"bless", "", "store each test's actual trace as its 'expected'"},

@@ -1,14 +1,14 @@
 // The commands that read traces, logs and waveforms.
 
-#include <charconv>
+#include "sim/cli/trace_commands.hpp"
+
 #include <filesystem>
 #include <iostream>
 
 #include "kernels/core/error.hpp"
+#include "kernels/core/text.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/destinations.hpp"
-#include "sim/cli/regress_command.hpp"
-#include "sim/cli/shared_options.hpp"
 #include "sim/cli/vector_check.hpp"
 #include "sim/report/text.hpp"
 #include "sim/trace/comparer.hpp"
@@ -33,9 +33,8 @@ Tolerance parse_tolerance(std::string text) {
     rest.remove_prefix(std::min(part.size() + 1, rest.size()));
     bool is_valid = false;
     if (part.ends_with('%')) {
-      const auto [end, error] = std::from_chars(&part.front(), &part.back(), tolerance.percent);
-      is_valid = error == std::errc{} && end == &part.back() && tolerance.percent >= 0 &&
-                 tolerance.percent <= kMaxPercent;
+      tolerance.percent = to_number<double>(part.substr(0, part.size() - 1)).value_or(-1);
+      is_valid = tolerance.percent >= 0 && tolerance.percent <= kMaxPercent;
     } else {
       const std::uint64_t cycles = to_unsigned(part, 10).value_or(kMaxCount);
       tolerance.cycles = static_cast<std::int64_t>(cycles);
@@ -63,9 +62,7 @@ CompareOptions chosen_comparison(const Arguments& arguments) {
   return options;
 }
 
-ExitStatus compare_traces(const Arguments& arguments) {
-  if (names_vectors(arguments)) return check_vectors(arguments);
-  const Destinations files(arguments, {"json"});
+Comparison compare_traces(const Arguments& arguments) {
   const std::optional<std::string> map = arguments.text("map");
   const TraceFile expected{arguments.operands()[0],
                            arguments.has("expected-map") ? arguments.text("expected-map") : map};
@@ -73,14 +70,15 @@ ExitStatus compare_traces(const Arguments& arguments) {
   require(expected.path != "-" || actual.path != "-", "only one trace can be standard input");
   const CompareOptions options = chosen_comparison(arguments);
   const std::unique_ptr<EventSource> wanted = expected.open();
-  const Comparison result = compare(*wanted, *actual.open(), options, expected.replay());
+  return compare(*wanted, *actual.open(), options, expected.replay());
+}
 
+ExitStatus compare_files(const Arguments& arguments) {
+  const Destinations files(arguments, {"json"});
+  const Comparison result = compare_as_asked(arguments);
   files.write("json", [&](std::ostream& out) { out << comparison_json(result); });
+  require_same_run(result);
   const Divergence* const first = result.divergence();
-  if (first != nullptr && (first->kind == DivergenceKind::kOtherProgram ||
-                           first->kind == DivergenceKind::kOtherInputs)) {
-    refuse("{}", first->message);
-  }
   if (!files.take_standard_output()) std::cout << verdicts_text(result) << std::flush;
   if (first == nullptr) return ExitStatus::kSuccess;
   std::cerr << printable_message(describe(*first)) << '\n';
@@ -120,6 +118,18 @@ ExitStatus inspect(const Arguments& arguments) {
 
 }  // namespace
 
+Comparison compare_as_asked(const Arguments& arguments) {
+  return names_vectors(arguments) ? check_vectors(arguments) : compare_traces(arguments);
+}
+
+void require_same_run(const Comparison& comparison) {
+  const Divergence* const first = comparison.divergence();
+  if (first != nullptr && (first->kind == DivergenceKind::kOtherProgram ||
+                           first->kind == DivergenceKind::kOtherInputs)) {
+    refuse("{}", first->message);
+  }
+}
+
 std::vector<Command> trace_commands() {
   const std::vector<Option> comparison{
       {"map", "FILE", "how to read a waveform or a text log"},
@@ -136,7 +146,7 @@ std::vector<Command> trace_commands() {
            .operand = "EXPECTED ACTUAL",
            .summary = "Finds where a trace, log or waveform first departs from another.",
            .options = joined({comparison, vector_check_options()}),
-           .run = compare_traces},
+           .run = compare_files},
           regress_command(),
           {.name = "trace",
            .operand = "signals|convert FILE",

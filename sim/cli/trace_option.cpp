@@ -1,7 +1,7 @@
 #include "sim/cli/trace_option.hpp"
 
 #include "kernels/core/error.hpp"
-#include "sim/cli/shared_options.hpp"
+#include "sim/cli/destinations.hpp"
 #include "sim/trace/tracer.hpp"
 
 namespace mlasim::cli {

@@ -4,14 +4,12 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <iostream>
 #include <list>
 
 #include "kernels/core/error.hpp"
-#include "sim/cli/destinations.hpp"
+#include "kernels/core/text.hpp"
 #include "sim/export/memory_dump.hpp"
 #include "sim/export/tensor_check.hpp"
-#include "sim/report/text.hpp"
 #include "sim/trace/ending.hpp"
 #include "sim/trace/files.hpp"
 #include "sim/trace/numbers.hpp"
@@ -29,7 +27,7 @@ std::vector<const PlacedTensor*> chosen_tensors(const Arguments& arguments,
   std::vector<std::string_view> roles;
   for (const PlacedTensor& tensor : manifest.tensors) {
     roles.emplace_back(tensor.role);
-    if (role ? tensor.role == trace::lower_case(*role) : tensor.role.starts_with("output")) {
+    if (role ? tensor.role == lower_case(*role) : tensor.role.starts_with("output")) {
       chosen.push_back(&tensor);
     }
   }
@@ -93,8 +91,7 @@ void check_writes(const Arguments& arguments, const ExportedFolder& folder,
                   trace::Comparison& comparison) {
   require(!arguments.has("dump-base"), "--dump-base is for a .hex or .bin dump");
   const bool in_dram = folder.manifest().kind == Manifest::Kind::kProgram;
-  const std::string memory =
-      trace::lower_case(arguments.text("memory").value_or(in_dram ? "dram" : ""));
+  const std::string memory = lower_case(arguments.text("memory").value_or(in_dram ? "dram" : ""));
   const std::vector<const PlacedTensor*> tensors = chosen_tensors(arguments, folder.manifest());
   std::list<WrittenWindow> windows;
   for (const PlacedTensor* tensor : tensors) {
@@ -119,8 +116,8 @@ void check_writes(const Arguments& arguments, const ExportedFolder& folder,
   }
   if (strays.bytes > 0) {
     comparison.notes.push_back(
-        fmt::format("writes outside the vector were not checked: {} byte{}, the first at {}",
-                    strays.bytes, strays.bytes == 1 ? "" : "s", strays.first));
+        fmt::format("writes outside the vector were not checked: {}, the first at {}",
+                    counted(strays.bytes, "byte"), strays.first));
   }
   if (!ended) fail_early_end("the trace was cut: it has no end line", comparison);
   if (stopped) fail_early_end("the trace is of a run that stopped early", comparison);
@@ -140,32 +137,21 @@ bool names_vectors(const Arguments& arguments) {
   if (expected.extension() == ".json" || std::filesystem::is_directory(expected, ignored)) {
     return true;
   }
-  for (const Option& option : vector_check_options()) {
-    require(!arguments.has(option.name), "--{} needs a folder that mlasim export wrote as EXPECTED",
-            option.name);
-  }
+  arguments.forbid(vector_check_options(), "needs a folder that mlasim export wrote as EXPECTED");
   return false;
 }
 
-ExitStatus check_vectors(const Arguments& arguments) {
-  for (const char* option :
-       {"expected-map", "tolerance", "align", "mask", "ignore", "bus", "reads", "context"}) {
-    require(!arguments.has(option), "--{} is for two traces, but {} is an export", option,
-            arguments.operand());
-  }
-  const Destinations files(arguments, {"json"});
+trace::Comparison check_vectors(const Arguments& arguments) {
+  arguments.forbid(
+      {"expected-map", "tolerance", "align", "mask", "ignore", "bus", "reads", "context"},
+      fmt::format("is for two traces, but {} is an export", arguments.operand()));
   const ExportedFolder folder(arguments.operand());
   require(folder.manifest().kind != Manifest::Kind::kLayers,
           "{0} holds several layers; name one's folder, such as {0}/layer_0", arguments.operand());
   trace::Comparison comparison;
   const bool is_dump = !arguments.has("map") && MemoryDump::is_dump(arguments.operands()[1]);
   (is_dump ? check_dump : check_writes)(arguments, folder, comparison);
-
-  files.write("json", [&](std::ostream& out) { out << trace::comparison_json(comparison); });
-  if (!files.take_standard_output()) std::cout << trace::verdicts_text(comparison);
-  const trace::Divergence* const divergence = comparison.divergence();
-  if (divergence != nullptr) std::cerr << printable_message(trace::describe(*divergence)) << '\n';
-  return divergence != nullptr ? ExitStatus::kMismatch : ExitStatus::kSuccess;
+  return comparison;
 }
 
 }  // namespace mlasim::cli

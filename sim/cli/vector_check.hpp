@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/cli/command.hpp"
+#include "sim/trace/comparison.hpp"
 
 namespace mlasim::cli {
 
@@ -12,6 +13,6 @@ namespace mlasim::cli {
 std::vector<Option> vector_check_options();
 /// Whether EXPECTED is such a folder or its manifest. If not, refuses those options.
 bool names_vectors(const Arguments& arguments);
-ExitStatus check_vectors(const Arguments& arguments);
+trace::Comparison check_vectors(const Arguments& arguments);
 
 }  // namespace mlasim::cli

@@ -21,13 +21,14 @@ using BusyByOpcode = std::array<Busy, kOpcodes>;
 /// The RTL with its program and its DRAM around it. It reports what the RTL does as trace events.
 class Bench {
  public:
-  /// Resets the tile, and loads the program's words and constants.
+  /// Loads the program's words and constants.
   Bench(RtlTile& tile, const Program& program, const Machine& machine,
         std::optional<std::uint64_t> back_pressure, trace::EventSink& sink);
 
   datapath::Memory& dram() { return memory_.contents(); }
 
-  /// Starts a frame, whose first cycle gets the number in which the frame before ended.
+  /// Starts a frame, whose first cycle gets the number in which the frame before ended. The first
+  /// frame resets the tile.
   void launch();
   /// Runs one cycle. Throws RtlFailure.
   void step();

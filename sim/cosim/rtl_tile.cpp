@@ -6,21 +6,29 @@
 
 #include "isa/machine/description.hpp"
 #include "isa/machine/parameters.hpp"
+#include "isa/program/base_subset.hpp"
 #include "kernels/core/error.hpp"
 
 namespace mlasim::cosim {
 namespace {
 
 /// It stays loaded, since Verilator's runtime leaves thread-local objects behind.
-const TilePlugin& load(const std::filesystem::path& path) {
-  // Given a bare name, dlopen would search the system's folders.
-  void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
+const TilePlugin& load(const std::optional<std::filesystem::path>& named) {
+  // The loader finds a bare name through the RPATH that packaging/plugins.cmake gives the caller.
+  const std::filesystem::path path = named ? std::filesystem::absolute(*named) : RtlTile::kOurs;
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
-    refuse("cannot load the plug-in {}", dlerror());  // NOLINT(concurrency-mt-unsafe): per thread.
+    const std::string reason = dlerror();  // NOLINT(concurrency-mt-unsafe): per thread.
+    require(named.has_value(),
+            "cosim needs the Verilated tile, which is built only if Verilator is installed: {}\n"
+            "To add it: apt install verilator make, then build or install mlasim from its source "
+            "again. --plugin names another tile.",
+            reason);
+    refuse("cannot load the plug-in {}", reason);
   }
   const void* plugin = dlsym(library, kPluginSymbol);
   require(plugin != nullptr, "{} is not a tile's plug-in for this release: it has no {}",
-          path.string(), kPluginSymbol);
+          named.value_or(path).string(), kPluginSymbol);
   return *static_cast<const TilePlugin*>(plugin);
 }
 
@@ -37,7 +45,8 @@ bool is_free(std::string_view key) {
 
 }  // namespace
 
-RtlTile::RtlTile(const std::filesystem::path& plugin, std::span<const std::string> plusargs)
+RtlTile::RtlTile(const std::optional<std::filesystem::path>& plugin,
+                 std::span<const std::string> plusargs)
     : plugin_(load(plugin)), instance_(create(plugin_, plusargs), plugin_.destroy) {}
 
 void RtlTile::require_machine(const Machine& machine) const {
@@ -55,18 +64,7 @@ void RtlTile::require_machine(const Machine& machine) const {
 }
 
 void RtlTile::require_instructions(const Program& program) const {
-  for (const Stream& stream : program.streams) {
-    for (std::size_t i = 0; i < stream.instructions.size(); ++i) {
-      const Instruction& instruction = stream.instructions[i];
-      if ((plugin_.opcodes >> instruction.operation.index() & 1) != 0) continue;
-      const std::string layer = instruction.layer == kNoIndex
-                                    ? ""
-                                    : fmt::format(", in layer {} ({})", instruction.layer,
-                                                  program.layers[instruction.layer].name);
-      refuse("the RTL has no {}, which is instruction {}{}", mnemonic(instruction.operation), i,
-             layer);
-    }
-  }
+  require_base_subset(program, plugin_.opcodes);
 }
 
 const TileOutputs& RtlTile::cycle(const TileInputs& inputs) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -20,8 +21,11 @@ class RtlFailure : public std::runtime_error {
 /// A Verilated tile, loaded from its plug-in.
 class RtlTile {
  public:
-  /// Refuses a file that is not a plug-in of this release.
-  RtlTile(const std::filesystem::path& plugin, std::span<const std::string> plusargs);
+  static constexpr const char* kOurs = "mlasim_tile.so";
+
+  /// With no `plugin`, loads kOurs. Refuses a file that is not a plug-in of this release.
+  RtlTile(const std::optional<std::filesystem::path>& plugin,
+          std::span<const std::string> plusargs);
 
   /// Refuses, by name, a parameter that the RTL does not share and an instruction that it lacks.
   void require_machine(const Machine& machine) const;

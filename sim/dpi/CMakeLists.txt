@@ -7,17 +7,15 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(libmlasim PRIVATE "LINKER:--version-script=${exports}")
 set_target_properties(libmlasim PROPERTIES
   OUTPUT_NAME mlasim
+  EXPORT_NAME dpi
   SOVERSION 1
   LINK_DEPENDS ${exports}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # build/include is laid out as an installation's is.
-set(headers mlasim.h mlasim_pkg.sv ${PROJECT_SOURCE_DIR}/models/platform/virtual_soc.hpp)
+set(headers mlasim.h mlasim_pkg.sv ${PROJECT_SOURCE_DIR}/models/platform/virtual_soc.hpp
+  ${PROJECT_SOURCE_DIR}/sim/run/mlasim_custom.h)
 foreach(header ${headers})
   cmake_path(GET header FILENAME name)
   configure_file(${header} ${PROJECT_BINARY_DIR}/include/mlasim/${name} COPYONLY)
 endforeach()
-
-include(GNUInstallDirs)
-install(TARGETS libmlasim)
-install(FILES ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/mlasim)

@@ -9,6 +9,7 @@
 #include "sim/dpi/mlasim.h"
 #include "sim/dpi/scoreboard.hpp"
 #include "sim/dpi/status.hpp"
+#include "sim/import/arithmetic.hpp"
 #include "sim/import/arithmetic_file.hpp"
 #include "sim/run/input_files.hpp"
 #include "sim/run/program_input.hpp"
@@ -23,8 +24,8 @@ Program program_from(const std::filesystem::path& file, std::string_view machine
     require(arithmetic.empty(), "the arithmetic of {} is already compiled in", file.string());
     return read_program_file(file).program;
   }
-  const Graph graph = load_model(
-      file.string(), arithmetic.empty() ? ArithmeticProfile() : ArithmeticProfile(arithmetic));
+  if (arithmetic.empty()) arithmetic = name_of(default_arithmetic(file.string()));
+  const Graph graph = load_model(file.string(), ArithmeticProfile(arithmetic));
   return lower(graph, load_machine(machine.empty() ? kDefaultMachine : machine));
 }
 

@@ -1,8 +1,8 @@
 // The functions of mlasim.h that need no program.
 
 #include <algorithm>
-#include <cmath>
 
+#include "kernels/core/elements.hpp"
 #include "kernels/golden/interpreter.hpp"
 #include "kernels/graph/operator_table.hpp"
 #include "sim/dpi/mlasim.h"
@@ -41,14 +41,13 @@ class OperatorCall {
     require(found != operands_.end(), "'{}' has not been declared", name);
     require_element(name, element, std::ssize(found->second.values));
     const ElementType type = use_.encodings.at(found->first).type;
-    require(is_float(type) || (value == std::floor(value) && value >= range_of(type).min &&
-                               value <= range_of(type).max),
+    require(is_float(type) || static_cast<double>(to_whole(type, value)) == value,
             "'{}' is {}, which cannot hold {}", name, name_of(type), value);
     found->second.values[element] = value;
   }
 
   void set_attribute(const std::string& name, std::string_view value) {
-    use_.attributes[name] = parse_attribute(value);
+    use_.set_attribute(name, value);
   }
 
   void run(std::string_view result_type) {
@@ -57,7 +56,7 @@ class OperatorCall {
     if (!result_type.empty()) use.encodings[kResultName] = parse_encoding(result_type);
     for (const auto& [name, operand] : operands_) {
       use.operands.emplace(
-          name, Tensor::from(use.encodings.at(name).type, operand.shape, operand.values));
+          name, Tensor::of_reals(use.encodings.at(name).type, operand.shape, operand.values));
     }
     const Graph graph = use.graph(arithmetic_);
     vectors_ =
@@ -74,8 +73,10 @@ class OperatorCall {
   double get(std::string_view role, int element) const {
     const Tensor& tensor = vector(role);
     require_element(role, element, tensor.size());
-    return dispatch(tensor.type(),
-                    [&]<class T>(T) { return static_cast<double>(tensor.elements<T>()[element]); });
+    double value = 0;
+    const std::size_t offset = static_cast<std::size_t>(element) * size_of(tensor.type());
+    read_elements(tensor.type(), &tensor.bytes()[offset], 0, std::span(&value, 1));
+    return value;
   }
 
  private:

@@ -5,9 +5,9 @@
 
 #include "isa/program/assembly.hpp"
 #include "isa/program/verifier.hpp"
+#include "kernels/core/text.hpp"
 #include "sim/dpi/mlasim.h"
 #include "sim/dpi/status.hpp"
-#include "sim/trace/numbers.hpp"
 #include "sim/trace/tracer.hpp"
 
 namespace mlasim::dpi {
@@ -40,7 +40,7 @@ Scoreboard::Scoreboard(Program program, Machine machine)
 
 Unit Scoreboard::unit_called(std::string_view name) const {
   const std::size_t dot = name.find('.');
-  const auto core = places_.find(trace::lower_case(name.substr(0, dot)));
+  const auto core = places_.find(lower_case(name.substr(0, dot)));
   require(dot != std::string_view::npos && core != places_.end() && core->second != kDram &&
               core->second != kL2,
           "{} has no unit '{}'; a unit reads tile(0,0).vector", machine_.name, name);
@@ -50,7 +50,7 @@ Unit Scoreboard::unit_called(std::string_view name) const {
 }
 
 Place Scoreboard::memory_called(std::string_view name) const {
-  const auto found = places_.find(trace::lower_case(name));
+  const auto found = places_.find(lower_case(name));
   require(found != places_.end() && found->second.kind != PlaceKind::kEngine,
           "{} has no memory '{}'; a memory reads dram, l2 or tile(0,0)", machine_.name, name);
   return found->second;

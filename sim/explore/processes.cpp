@@ -144,6 +144,13 @@ std::string ProcessResult::describe() const {
   return "could not start: " + error_text(code);
 }
 
+std::string ProcessResult::complaint() const {
+  const std::size_t colon = err.find(": ");
+  std::string line = err.substr(colon == std::string::npos ? 0 : colon + 2);
+  std::erase(line, '\n');
+  return line;
+}
+
 class ProcessPool::Process {
  public:
   Process(std::size_t id, ProcessRequest request) : timeout_(request.timeout), result_{.id = id} {

@@ -38,6 +38,8 @@ struct ProcessResult {
   bool exited_with(int status) const { return ending == Ending::kExited && code == status; }
   /// As in "exited with status 3" or "timed out after 10.0 s".
   std::string describe() const;
+  /// What mlasim said was wrong, on one line and without the word that labels it.
+  std::string complaint() const;
 };
 
 constexpr std::size_t kMaxCapturedBytes = std::size_t{64} << 20;

@@ -5,6 +5,7 @@
 
 #include "kernels/core/error.hpp"
 #include "kernels/core/file.hpp"
+#include "kernels/core/text.hpp"
 
 namespace mlasim {
 namespace {
@@ -16,7 +17,7 @@ std::size_t digest(std::string_view bytes) { return std::hash<std::string_view>{
 
 std::size_t digest_of_file(const std::string& file) {
   const SharedBytes bytes = map_file(file);
-  return digest({reinterpret_cast<const char*>(bytes.span().data()), bytes.size()});
+  return digest(as_text(bytes.span()));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "sim/explore/sweep.hpp"
 
+#include <algorithm>
 #include <ostream>
 
 #include "kernels/core/error.hpp"
@@ -21,25 +22,13 @@ std::optional<PointResult> known_result(const Point& point, const std::filesyste
   }
 }
 
-/// What the command said, on one line and without the word that labels it.
-std::string complaint(std::string_view text) {
-  if (const std::size_t colon = text.find(": "); colon != std::string_view::npos) {
-    text.remove_prefix(colon + 2);
-  }
-  std::string line;
-  for (const char letter : text.substr(0, text.find_last_not_of('\n') + 1)) {
-    if (letter != '\n') line += letter;
-  }
-  return line;
-}
-
 PointResult failure_of(const ProcessResult& process) {
-  if (process.exited_with(1)) return {PointStatus::kMismatch, complaint(process.err)};
-  if (process.exited_with(2)) return {PointStatus::kImpossible, complaint(process.err)};
-  if (process.exited_with(3)) return {PointStatus::kFault, complaint(process.err)};
+  if (process.exited_with(1)) return {PointStatus::kMismatch, process.complaint()};
+  if (process.exited_with(2)) return {PointStatus::kImpossible, process.complaint()};
+  if (process.exited_with(3)) return {PointStatus::kFault, process.complaint()};
   const bool late = process.ending == ProcessResult::Ending::kTimedOut;
   return {late ? PointStatus::kTimeout : PointStatus::kCrash,
-          process.describe() + (process.err.empty() ? "" : ": " + complaint(process.err))};
+          process.describe() + (process.err.empty() ? "" : ": " + process.complaint())};
 }
 
 PointResult result_of(const ProcessResult& process, const std::filesystem::path& report) {
@@ -48,34 +37,78 @@ PointResult result_of(const ProcessResult& process, const std::filesystem::path&
   return {.run = parse_report(process.out).run, .report = report};
 }
 
+void run_jobs(const std::vector<Job>& jobs, const SweepOptions& options,
+              const std::function<bool(const ProcessResult&)>& on_result) {
+  if (options.cluster) return run_on_cluster(*options.cluster, jobs, on_result);
+  ProcessPool pool(options.jobs);
+  for (const Job& job : jobs) {
+    ProcessRequest request{job.words, job.timeout};
+    request.words.insert(request.words.begin(), options.program);
+    pool.add(std::move(request));
+  }
+  while (const std::optional<ProcessResult> process = pool.next()) {
+    if (!on_result(*process)) return;
+  }
+}
+
+/// Takes results in any order, and tells when the first few are enough.
+class Results {
+ public:
+  Results(const std::vector<Point>& points, const SweepOptions& options)
+      : points_(points), options_(options), results_(points.size()), known_(points.size()) {}
+
+  bool wants_more() const { return !has_enough_; }
+
+  void settle(std::size_t index, PointResult result) {
+    results_[index] = std::move(result);
+    known_[index] = true;
+    if (options_.on_result) options_.on_result(points_[index], results_[index]);
+    while (!has_enough_ && count_ < known_.size() && known_[count_]) {
+      ++count_;
+      has_enough_ = options_.is_enough && options_.is_enough(std::span(results_).first(count_));
+    }
+  }
+
+  std::vector<PointResult> take() && {
+    results_.resize(count_);
+    return std::move(results_);
+  }
+
+ private:
+  const std::vector<Point>& points_;
+  const SweepOptions& options_;
+  std::vector<PointResult> results_;
+  std::vector<bool> known_;
+  std::size_t count_ = 0;  ///< All before this one are known.
+  bool has_enough_ = false;
+};
+
 }  // namespace
+
+bool any_ran(std::span<const PointResult> results) {
+  return std::ranges::count(results, PointStatus::kOk, &PointResult::status) > 0;
+}
 
 std::vector<PointResult> run_sweep(const std::vector<Point>& points, const SweepOptions& options) {
   const ReportStore store(options.folder, options.program, points);
-  std::vector<PointResult> results(points.size());
-  const auto settle = [&](std::size_t index, PointResult result) {
-    results[index] = std::move(result);
-    if (options.on_result) options.on_result(points[index], results[index]);
-  };
-
-  ProcessPool pool(options.jobs);
-  std::vector<std::size_t> point_of_process;
-  for (std::size_t i = 0; i < points.size(); ++i) {
+  Results results(points, options);
+  std::vector<Job> jobs;
+  std::vector<std::size_t> point_of_job;
+  for (std::size_t i = 0; i < points.size() && results.wants_more(); ++i) {
     if (std::optional<PointResult> known = known_result(points[i], store.path_of(points[i]))) {
-      settle(i, std::move(*known));
+      results.settle(i, std::move(*known));
       continue;
     }
-    ProcessRequest request{points[i].words, options.timeout};
-    request.words.insert(request.words.begin(), options.program);
-    pool.add(std::move(request));
-    point_of_process.push_back(i);
+    jobs.push_back({points[i].words, options.timeout, points[i].files, {points[i].model}});
+    point_of_job.push_back(i);
   }
-  while (const std::optional<ProcessResult> process = pool.next()) {
-    const std::size_t index = point_of_process[process->id];
+  run_jobs(jobs, options, [&](const ProcessResult& process) {
+    const std::size_t index = point_of_job[process.id];
     store.check_unchanged(points[index]);
-    settle(index, result_of(*process, store.path_of(points[index])));
-  }
-  return results;
+    results.settle(index, result_of(process, store.path_of(points[index])));
+    return results.wants_more();
+  });
+  return std::move(results).take();
 }
 
 }  // namespace mlasim

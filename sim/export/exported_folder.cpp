@@ -4,8 +4,9 @@
 
 #include "kernels/core/error.hpp"
 #include "kernels/core/file.hpp"
+#include "kernels/core/named_file.hpp"
+#include "sim/import/npy.hpp"
 #include "sim/run/frame_stack.hpp"
-#include "sim/run/npy.hpp"
 
 namespace mlasim::stimulus {
 
@@ -22,10 +23,10 @@ const PlacedTensor* ExportedFolder::find(std::string_view role) const {
 }
 
 Tensor ExportedFolder::value_of(const PlacedTensor& tensor) const {
-  const std::filesystem::path path = folder_ / (tensor.role + ".npy");
+  const std::filesystem::path path = named_file(folder_ / kManifestFile, tensor.role + ".npy");
   const SharedBytes file = map_file(path);
   return within(path.string(), [&] {
-    const Tensor all = parse_npy(file);
+    const Tensor all = parse_npy(file, {.type = tensor.type});
     const std::int64_t frames = parameter("frames").value_or(1);
     const Shape shape = frames == 1 ? tensor.shape : stacked_shape(tensor.shape, frames);
     require(all.type() == tensor.type && all.shape() == shape, "is not the manifest's {} {}",

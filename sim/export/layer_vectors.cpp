@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 #include <numeric>
 
@@ -19,30 +20,38 @@ std::string activation_axes(std::size_t rank) {
   return 'N' + std::string(kInner.substr(kInner.size() - (rank - 1)));
 }
 
+std::string numbered(std::string_view role, std::size_t position) {
+  return position == 0 ? std::string(role) : fmt::format("{}_{}", role, position);
+}
+
 class Collector {
  public:
   Collector(const Graph& graph, const Node& node, std::span<const Tensor> values)
-      : graph_(graph), node_(node), result_(graph.tensor(node.outputs.front())) {
+      : graph_(graph), node_(node) {
     for (const TensorId id : node.inputs) operands_.push_back(values[id]);
     add_operands();
-    if (has_weights() && node.op->name != "tflite.fully_connected") add_window();
-    if (node.attributes.contains("window")) add_window();
-    if (node.op->factor_rule != nullptr) add_factors();
-    if (node.op->name == "tflite.add" || node.op->name == "tflite.sub") add_operand_scaling();
-    if (node.op->name == "tflite.softmax") add_softmax_scaling();
-    if (node.op->name == "tflite.logistic") add_table();
-    if (const auto sums = golden::accumulators(graph, node, operands_)) {
-      add_derived("accumulators", *sums, activation_axes(result_.shape.size()));
+    if (has_parameters()) add_parameters();
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+      const GraphTensor& output = graph.tensor(node.outputs[i]);
+      add_tensor(numbered("output", i), output, values[node.outputs[i]],
+                 activation_axes(output.shape.size()));
     }
-    add_result(values[node.outputs.front()]);
+    if (has_parameters() && !is_float(result().type)) add_range();
   }
 
   LayerVectors take() && { return std::move(layer_); }
 
  private:
-  bool has_weights() const { return node_.op->mac_rule != nullptr; }
+  /// Only TFLite's primitives have steps that a datapath is built from. Any other layer is given
+  /// as its operands and results.
+  bool has_parameters() const {
+    return !node_.expansion && node_.op->shape_rule != nullptr &&
+           node_.op->name.starts_with("tflite.");
+  }
+  bool has_weights() const { return has_parameters() && node_.op->mac_rule != nullptr; }
+  const GraphTensor& result() const { return graph_.tensor(node_.outputs.front()); }
   const GraphTensor& operand(std::size_t i) const { return graph_.tensor(node_.inputs[i]); }
-  std::int64_t channels() const { return has_weights() ? result_.shape.back() : 1; }
+  std::int64_t channels() const { return has_weights() ? result().shape.back() : 1; }
 
   void note(std::string name, std::int64_t value) {
     layer_.parameters.push_back({std::move(name), value});
@@ -54,7 +63,10 @@ class Collector {
     for (std::size_t i = 0; i < axes.size(); ++i) {
       note(fmt::format("{}_{}", role, static_cast<char>(std::tolower(axes[i]))), info.shape[i]);
     }
-    note(role + "_zero_point", zero_point_of(info));
+    const std::vector<std::int32_t>& zero_points = info.quantization.zero_points;
+    if (std::ranges::count(zero_points, zero_point_of(info)) == std::ssize(zero_points)) {
+      note(role + "_zero_point", zero_point_of(info));
+    }
   }
 
   void add_derived(const std::string& role, const Tensor& value, std::string axes = "C") {
@@ -66,9 +78,22 @@ class Collector {
     add_derived(role, Tensor::from(type, {std::ssize(values)}, values));
   }
 
+  void add_parameters() {
+    const std::string_view op = node_.op->name;
+    if (has_weights() && op != "tflite.fully_connected") add_window();
+    if (node_.attributes.contains("window")) add_window();
+    if (node_.op->factor_rule != nullptr) add_factors();
+    if (op == "tflite.add" || op == "tflite.sub") add_operand_scaling();
+    if (op == "tflite.softmax") add_softmax_scaling();
+    if (op == "tflite.logistic") add_table();
+    if (const auto sums = golden::accumulators(graph_, node_, operands_)) {
+      add_derived("accumulators", *sums, activation_axes(result().shape.size()));
+    }
+  }
+
   void add_operands() {
     for (std::size_t i = 0; i < (has_weights() ? 1 : operands_.size()); ++i) {
-      add_tensor(i == 0 ? "input" : fmt::format("input_{}", i), operand(i), operands_[i],
+      add_tensor(numbered("input", i), operand(i), operands_[i],
                  activation_axes(operand(i).shape.size()));
     }
     if (!has_weights()) return;
@@ -149,13 +174,11 @@ class Collector {
     const Tensor all = Tensor::from(input.type, {std::ssize(stored)}, stored);
     Graph graph;
     graph.add_node(node_.op->name, {graph.add_constant(input.name, all, input.quantization)},
-                   node_.attributes, {result_.name, result_.type, result_.quantization});
+                   node_.attributes, {result().name, result().type, result().quantization});
     add_derived("table", golden::evaluate(graph, graph.nodes().front(), {&all, 1}));
   }
 
-  void add_result(const Tensor& value) {
-    add_tensor("output", result_, value, activation_axes(result_.shape.size()));
-    if (is_float(result_.type)) return;
+  void add_range() {
     const IntegerRange range = activation_range(graph_, node_);
     note("output_min", range.min);
     note("output_max", range.max);
@@ -166,7 +189,6 @@ class Collector {
 
   const Graph& graph_;
   const Node& node_;
-  const GraphTensor& result_;
   std::vector<Tensor> operands_;
   LayerVectors layer_;
 };

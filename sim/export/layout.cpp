@@ -5,6 +5,7 @@
 #include <map>
 
 #include "kernels/core/error.hpp"
+#include "kernels/core/text.hpp"
 #include "kernels/graph/parameters.hpp"
 
 namespace mlasim::stimulus {
@@ -26,7 +27,6 @@ struct Part {
   char letter = 0;
   std::int64_t block = 0;
 
-  bool operator==(const Part&) const = default;
   auto operator<=>(const Part&) const = default;
 };
 
@@ -40,7 +40,7 @@ std::vector<Part> parse_parts(std::string_view text) {
       const auto letter = static_cast<char>(std::toupper(character));
       require(kAxisLetters.find(letter) != std::string_view::npos,
               "\"{}\" may hold only the axes {} and blocks such as 8c", text, kAxisLetters);
-      const std::int64_t block = digits.empty() || digits.size() > 9 ? 0 : std::stoll(digits);
+      const std::int64_t block = to_number<std::int64_t>(digits).value_or(0);
       require(digits.empty() || (block >= 1 && block <= kMaxBlock),
               "\"{}\" has a block of {}, not of 1 to {}", text, digits, kMaxBlock);
       require(block > 0 || std::ranges::count(parts, Part{letter}) == 0, "\"{}\" has {} twice",
@@ -106,15 +106,20 @@ std::string section_of(const Setting& setting) {
   return setting.path.size() == 1 || first == "strides" || first == "align" ? "" : first;
 }
 
-bool is_further_input(std::string_view role) {
-  constexpr std::string_view kPrefix = "input_";
-  return role.starts_with(kPrefix) && role.size() > kPrefix.size() &&
-         role.find_first_not_of("0123456789", kPrefix.size()) == std::string_view::npos;
+/// "input" for "input_2" and "output" for "output_1"; empty for any role that has no number.
+std::string_view numbered_role(std::string_view role) {
+  for (const std::string_view prefix : {"input_", "output_"}) {
+    if (role.starts_with(prefix) && role.size() > prefix.size() &&
+        role.find_first_not_of("0123456789", prefix.size()) == std::string_view::npos) {
+      return prefix.substr(0, prefix.size() - 1);
+    }
+  }
+  return {};
 }
 
 /// Each overrides those before it.
 std::vector<std::string_view> sections_for(std::string_view role) {
-  if (is_further_input(role)) return {"", "activations", "input", role};
+  if (!numbered_role(role).empty()) return {"", "activations", numbered_role(role), role};
   if (role == "weights" || role == "table") return {"", role};
   const bool is_activation = role == "input" || role == "accumulators" || role == "output";
   return {"", is_activation ? "activations" : "channels", role};
@@ -180,7 +185,7 @@ Layout::Layout(const std::filesystem::path& file) : settings_(read_settings(file
   for (const Setting& setting : settings_) {
     within(setting.where, [&] {
       const std::string section = section_of(setting);
-      if (!section.empty() && !is_further_input(section)) choose("section", section, kSections);
+      if (!section.empty() && numbered_role(section).empty()) choose("section", section, kSections);
       Wishes().take(setting, section.empty() ? 0 : 1);
     });
   }

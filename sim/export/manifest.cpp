@@ -5,6 +5,8 @@
 
 #include "kernels/core/error.hpp"
 #include "kernels/core/file.hpp"
+#include "kernels/core/staged_file.hpp"
+#include "kernels/core/text.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/text.hpp"
 
@@ -152,9 +154,12 @@ Manifest manifest_from(const Member& root) {
 
 }  // namespace
 
-void remove_manifest(const std::filesystem::path& folder) {
-  std::error_code ignored;  // If it stays, it cannot be written either, which is refused then.
-  std::filesystem::remove(folder / kManifestFile, ignored);
+void replace_export(const std::filesystem::path& folder, const std::function<void()>& write) {
+  write_together([&] {
+    write();
+    std::error_code ignored;  // If it stays, it cannot be replaced either, which is refused then.
+    std::filesystem::remove(folder / kManifestFile, ignored);
+  });
 }
 
 void save_manifest(const Manifest& manifest, const RunSetup& setup,
@@ -188,7 +193,7 @@ Manifest load_manifest(const std::filesystem::path& file) {
   const std::string text = read_text(file);
   return within(file.string(), [&] {
     json::error_code error;
-    const json::value root = json::parse(text, error);
+    const json::value root = json::parse(without_byte_order_mark(text), error);
     require(!error, "is not JSON: {}", error.message());
     return manifest_from({root, "the manifest"});
   });

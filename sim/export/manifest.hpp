@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -48,8 +49,8 @@ struct Manifest {
   std::vector<PlacedTensor> tensors;
 };
 
-/// Marks `folder` as incomplete, before its files are replaced.
-void remove_manifest(const std::filesystem::path& folder);
+/// The files of `write` appear together. An older manifest is removed just before they do.
+void replace_export(const std::filesystem::path& folder, const std::function<void()>& write);
 void save_manifest(const Manifest& manifest, const RunSetup& setup,
                    const std::filesystem::path& folder);
 /// Refuses a later version, and any placement that could not have been written.

@@ -4,6 +4,7 @@
 
 #include "kernels/core/error.hpp"
 #include "kernels/core/file.hpp"
+#include "kernels/core/text.hpp"
 #include "sim/trace/numbers.hpp"
 
 namespace mlasim::stimulus {
@@ -16,10 +17,7 @@ constexpr std::uint64_t kMaxWordAddress = std::uint64_t{1} << 48;
 class Tokens {
  public:
   explicit Tokens(const SharedBytes& file)
-      : text_(reinterpret_cast<const char*>(file.span().data()), file.size()), rest_(text_) {
-    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-    if (rest_.starts_with(kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());
-  }
+      : text_(as_text(file.span())), rest_(without_byte_order_mark(text_)) {}
 
   /// Empty at the end.
   std::string_view next() {
@@ -51,7 +49,7 @@ std::optional<std::uint64_t> address_in(std::string_view token) {
 }
 
 bool has_binary_name(const std::filesystem::path& path) {
-  return trace::lower_case(path.extension().string()) == ".bin";
+  return lower_case(path.extension().string()) == ".bin";
 }
 
 trace::Event dumped_write() { return {.kind = trace::EventKind::kWrite, .memory = "dump"}; }
@@ -60,7 +58,7 @@ trace::Event dumped_write() { return {.kind = trace::EventKind::kWrite, .memory 
 
 bool MemoryDump::is_dump(const std::filesystem::path& path) {
   std::error_code ignored;
-  if (has_binary_name(path) || trace::lower_case(path.extension().string()) == ".hex") return true;
+  if (has_binary_name(path) || lower_case(path.extension().string()) == ".hex") return true;
   if (!std::filesystem::is_regular_file(path, ignored)) return false;
   const SharedBytes file = map_file(path);
   const std::string_view first = Tokens(file).next();
@@ -69,7 +67,7 @@ bool MemoryDump::is_dump(const std::filesystem::path& path) {
 }
 
 MemoryDump::MemoryDump(const std::filesystem::path& path)
-    : name_(path.string()), file_(map_file(path)), is_binary_(has_binary_name(path)) {
+    : file_(map_file(path)), is_binary_(has_binary_name(path)) {
   if (is_binary_) return;
   Tokens tokens(file_);
   std::vector<trace::TraceByte> bytes;
@@ -79,7 +77,7 @@ MemoryDump::MemoryDump(const std::filesystem::path& path)
       continue;
     }
     if (!trace::read_hex(token, bytes) || std::ssize(bytes) > kMaxWordBytes) {
-      refuse("{}:{}: '{}' is neither a word of hex nor an @address", name_, tokens.line(),
+      refuse("{}:{}: '{}' is neither a word of hex nor an @address", path.string(), tokens.line(),
              token.substr(0, 40));
     }
     ++words_;

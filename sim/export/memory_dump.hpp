@@ -27,7 +27,6 @@ class MemoryDump {
  private:
   void replay_hex(WordFormat word, std::int64_t origin, trace::EventSink& sink) const;
 
-  std::string name_;
   SharedBytes file_;
   bool is_binary_;
   bool has_addresses_ = false;

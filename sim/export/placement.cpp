@@ -12,7 +12,9 @@ constexpr int kWidest = 64;
 /// The low `bits` of `value`, as an element of `type` reads them.
 std::int64_t narrowed(std::uint64_t value, int bits, ElementType type) {
   const int spare = kWidest - bits;
-  if (type == ElementType::kUint8) return static_cast<std::int64_t>(value << spare >> spare);
+  if (is_unsigned(type) || is_small_float(type)) {
+    return static_cast<std::int64_t>(value << spare >> spare);
+  }
   return static_cast<std::int64_t>(value << spare) >> spare;
 }
 
@@ -67,7 +69,9 @@ Placement dense_placement(const TensorInfo& tensor, std::int64_t base, WordForma
 
 std::vector<std::int64_t> integers_of(const Tensor& tensor) {
   if (!is_float(tensor.type())) return tensor.to<std::int64_t>();
-  const auto bits = size_of(tensor.type()) == 4 ? ElementType::kInt32 : ElementType::kInt64;
+  using enum ElementType;
+  const int size = size_of(tensor.type());
+  const ElementType bits = size == 1 ? kUint8 : size == 2 ? kUint16 : size == 4 ? kInt32 : kInt64;
   return Tensor(bits, tensor.shape(), tensor.storage()).to<std::int64_t>();
 }
 

@@ -9,8 +9,8 @@
 #include "isa/program/topology.hpp"
 #include "isa/program/word.hpp"
 #include "kernels/core/file.hpp"
+#include "sim/import/npy.hpp"
 #include "sim/run/frame_stack.hpp"
-#include "sim/run/npy.hpp"
 #include "sim/trace/text_format.hpp"
 #include "sim/trace/tracer.hpp"
 

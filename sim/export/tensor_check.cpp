@@ -3,23 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <limits>
 
 #include "kernels/core/fixed_point.hpp"
 #include "sim/export/explanations.hpp"
+#include "sim/trace/numbers.hpp"
 
 namespace mlasim::stimulus {
 namespace {
 
 using trace::Divergence;
 using trace::DivergenceKind;
-
-std::string spelled(ElementType type, std::int64_t bits) {
-  if (type == ElementType::kFloat64) return fmt::format("{}", std::bit_cast<double>(bits));
-  if (!is_float(type)) return std::to_string(bits);
-  return fmt::format("{}", std::bit_cast<float>(static_cast<std::int32_t>(bits)));
-}
 
 class TensorCheck {
  public:
@@ -56,9 +50,10 @@ class TensorCheck {
     first.address = addresses_[position];
     first.tensor = tensor_.role;
     first.element = unflatten(position, tensor_.shape);
-    first.expected = spelled(tensor_.type, expected_[position]);
-    first.actual = element.kind == DivergenceKind::kValue ? spelled(tensor_.type, element.value)
-                                                          : element.text;
+    first.expected = trace::spelled_element(tensor_.type, expected_[position]);
+    first.actual = element.kind == DivergenceKind::kValue
+                       ? trace::spelled_element(tensor_.type, element.value)
+                       : element.text;
     for (const auto& diagnosis : {kind_of_fault(), common_place(tensor_, wrong_)}) {
       if (diagnosis) first.diagnoses.push_back(*diagnosis);
     }
@@ -130,15 +125,12 @@ class TensorCheck {
 
   /// The more exactly an explanation has to fit, the earlier it is tried.
   std::optional<trace::Field> kind_of_fault() const {
-    constexpr int kWidestBus = 128;
     const bool is_output = tensor_.role == "output";
     const std::vector<trace::BytePair> pairs = byte_pairs();
     std::optional<trace::Field> fault;
     if (is_output) fault = reproducing_arithmetic(folder_, known_);
-    if (!fault) fault = trace::shifted_address(pairs);
-    if (!fault) fault = trace::stuck_bit(pairs, 1, kWidestBus);
-    if (!fault) fault = trace::reversed_bytes(pairs);
-    if (fault || is_float(tensor_.type) || tensor_.type == ElementType::kInt64) return fault;
+    if (!fault) fault = trace::wiring_pattern(pairs);
+    if (fault || is_float(tensor_.type) || is_wide_integer(tensor_.type)) return fault;
 
     const IntegerRange whole = range_of(tensor_.type);
     const auto limit = [&](auto name, std::int32_t fallback) {

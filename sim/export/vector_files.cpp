@@ -4,15 +4,16 @@
 #include "kernels/golden/interpreter.hpp"
 #include "kernels/graph/operator_table.hpp"
 #include "sim/export/layer_vectors.hpp"
-#include "sim/run/npy.hpp"
+#include "sim/import/npy.hpp"
 
 namespace mlasim::stimulus {
 namespace {
 
 LayerEntry entry_of(const Graph& graph, std::size_t index) {
   const Node& node = graph.nodes()[index];
-  return {static_cast<std::int64_t>(index), graph.tensor(node.outputs.front()).name,
-          std::string(node.op->name)};
+  const std::string op(node.op->name);
+  return {static_cast<std::int64_t>(index),
+          node.outputs.empty() ? op : graph.tensor(node.outputs.front()).name, op};
 }
 
 Manifest save_layer(const Graph& graph, std::span<const Tensor> values, std::size_t index,
@@ -36,7 +37,6 @@ Manifest save_layer(const Graph& graph, std::span<const Tensor> values, std::siz
       manifest.parameters.push_back({vector.role + "_bytes", placement.bytes});
     });
   }
-  remove_manifest(folder);
   for (std::size_t i = 0; i < images.size(); ++i) {
     const PlacedTensor& tensor = manifest.tensors[i];
     images[i].save(folder / tensor.role, tensor.placement.word, tensor.placement.base);
@@ -44,6 +44,18 @@ Manifest save_layer(const Graph& graph, std::span<const Tensor> values, std::siz
   }
   save_manifest(manifest, setup, folder);
   return manifest;
+}
+
+Manifest save_layers(const Graph& graph, std::span<const Tensor> values, const Layout& layout,
+                     const RunSetup& setup, const std::filesystem::path& folder) {
+  Manifest all{.kind = Manifest::Kind::kLayers};
+  for (std::size_t i = 0; i < graph.nodes().size(); ++i) {
+    LayerEntry& entry = all.layers.emplace_back(entry_of(graph, i));
+    entry.folder = fmt::format("layer_{}", i);
+    save_layer(graph, values, i, layout, setup, folder / entry.folder);
+  }
+  save_manifest(all, setup, folder);
+  return all;
 }
 
 }  // namespace
@@ -70,17 +82,12 @@ Manifest save_vectors(const Graph& graph, std::span<const Tensor> inputs,
                       std::optional<std::size_t> layer, const Layout& layout, const RunSetup& setup,
                       const std::filesystem::path& folder) {
   const std::vector<Tensor> values = golden::interpret(graph, inputs);
-  if (layer) return save_layer(graph, values, *layer, layout, setup, folder);
-
-  remove_manifest(folder);
-  Manifest all{.kind = Manifest::Kind::kLayers};
-  for (std::size_t i = 0; i < graph.nodes().size(); ++i) {
-    LayerEntry& entry = all.layers.emplace_back(entry_of(graph, i));
-    entry.folder = fmt::format("layer_{}", i);
-    save_layer(graph, values, i, layout, setup, folder / entry.folder);
-  }
-  save_manifest(all, setup, folder);
-  return all;
+  Manifest manifest;
+  replace_export(folder, [&] {
+    manifest = layer ? save_layer(graph, values, *layer, layout, setup, folder)
+                     : save_layers(graph, values, layout, setup, folder);
+  });
+  return manifest;
 }
 
 }  // namespace mlasim::stimulus

@@ -85,7 +85,7 @@ void add_case(Workspace& space, Sync op) {
 
 void add_case(Workspace& space, Scalar op) {
   Dice& dice = space.dice;
-  op.op = static_cast<AluOp>(dice.between(0, static_cast<int>(AluOp::kLess)));
+  op.op = dice.any_up_to(AluOp::kLess);
   op.a = holding_corner(space);
   op.b = dice.one_in(2) ? Register{} : holding_corner(space);
   op.value = dice.pick({0, dice.between(-2, 65), corner_value(dice, kInt64)});

@@ -11,13 +11,6 @@ namespace {
 
 using enum ElementType;
 
-/// Keeps the low bytes of `bits`, as `type` reads them.
-std::int64_t wrapped(std::uint64_t bits, ElementType type) {
-  const int unused = 64 - 8 * size_of(type);
-  if (type == kUint8) return static_cast<std::uint8_t>(bits);
-  return static_cast<std::int64_t>(bits << unused) >> unused;
-}
-
 std::int64_t corner_float_bits(Dice& dice) {
   using Limits = std::numeric_limits<float>;
   const float special =
@@ -37,10 +30,13 @@ std::int64_t signed_value(Dice& dice, int bits) {
 std::int64_t corner_value(Dice& dice, ElementType type) {
   const int width = 8 * size_of(type);
   const std::uint64_t least = type == kUint8 ? 0 : std::uint64_t{1} << (width - 1);
-  const auto near = [&](std::uint64_t bits) { return wrapped(bits + dice.between(-1, 1), type); };
+  const auto wrapped = [&](std::uint64_t bits) {
+    return wrap_to(type, static_cast<std::int64_t>(bits));
+  };
+  const auto near = [&](std::uint64_t bits) { return wrapped(bits + dice.between(-1, 1)); };
   switch (dice.between(0, 7)) {
     case 0:
-      return wrapped(least - dice.between(0, 1), type);
+      return wrapped(least - dice.between(0, 1));
     case 1:
       return near(0);
     case 2: {
@@ -49,9 +45,9 @@ std::int64_t corner_value(Dice& dice, ElementType type) {
     }
     case 3:
     case 4:
-      return wrapped(signed_value(dice, static_cast<int>(dice.between(2, width - 1))), type);
+      return wrapped(signed_value(dice, static_cast<int>(dice.between(2, width - 1))));
     default:
-      return wrapped(dice.bits(), type);
+      return wrapped(dice.bits());
   }
 }
 

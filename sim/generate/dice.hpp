@@ -40,6 +40,10 @@ class Dice {
   E any() {
     return static_cast<E>(between(0, std::ssize(names(E{})) - 1));
   }
+  template <NamedEnum E>
+  E any_up_to(E last) {
+    return static_cast<E>(between(0, static_cast<std::int64_t>(last)));
+  }
   template <class Range>
   void shuffle(Range& items) {
     for (auto i = std::ssize(items) - 1; i > 0; --i) std::swap(items[i], items[between(0, i)]);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "isa/program/length.hpp"
 #include "isa/program/topology.hpp"
 
 namespace mlasim::generation {
@@ -69,9 +70,7 @@ std::size_t for_each_tie(auto& program, auto&& visit) {
 }  // namespace
 
 std::size_t instruction_count(const Program& program) {
-  std::size_t count = 0;
-  for (const Stream& stream : program.streams) count += stream.instructions.size();
-  return count;
+  return static_cast<std::size_t>(length_of(program));
 }
 
 Program without_notes(Program program) {

@@ -1,5 +1,6 @@
 // Bins follow from the type of each field, so a new field gets its own with no change here.
 
+#include "isa/program/base_subset.hpp"
 #include "isa/program/instruction_rules.hpp"
 #include "kernels/core/error.hpp"
 #include "sim/generate/operand_walk.hpp"
@@ -7,6 +8,13 @@
 
 namespace mlasim::generation {
 namespace {
+
+/// The fields that do not vary within the base subset.
+template <class Op>
+bool is_fixed(std::string_view name) {
+  return name == "weight_order" || name == "real" || name == "wrap" || name == "function" ||
+         name == "skip_padding" || (std::is_same_v<Op, Table> && name == "count");
+}
 
 class FieldSampler {
  public:
@@ -70,7 +78,7 @@ class FieldSampler {
   bool is_legal() const {
     try {
       check_instruction({operation_}, tile_at(0, 0), 1, topology_);
-      return true;
+      return !beyond_base_subset(operation_);
     } catch (const InputError&) {
       return false;
     }
@@ -129,7 +137,7 @@ void sample_fields(BinCounter& counter, Operation operation, const GenerateOptio
           return name != "target";
         };
         Op::fields(op, [&](const char* name, auto& field, const char*) {
-          if (is_read(name)) sampler.sample(name, field);
+          if (is_read(name) && !is_fixed<Op>(name)) sampler.sample(name, field);
         });
         for_each_operand(op, [&](const char* name, const auto& operand, const Extents& shape) {
           if (is_read(name)) sampler.sample_strides(name, operand, shape);

@@ -18,6 +18,10 @@ std::vector<std::size_t> deck_of(const InstructionSet& instructions) {
   return deck;
 }
 
+void add_any_case(generation::Workspace& /*space*/, const HostCall& /*op*/) {
+  refuse("a random program cannot call the host");
+}
+
 template <class Op>
 void add_any_case(generation::Workspace& space, const Op& op) {
   constexpr bool kSyncs = std::is_same_v<Op, Sync>;
@@ -34,7 +38,9 @@ void add_any_case(generation::Workspace& space, const Op& op) {
 
 }  // namespace
 
-InstructionSet integer_instructions() { return InstructionSet().set().reset(kOpcodeOf<Convert>); }
+InstructionSet integer_instructions() {
+  return InstructionSet().set().reset(kOpcodeOf<Convert>).reset(kOpcodeOf<HostCall>);
+}
 
 Program generate(const GenerateOptions& options, std::uint64_t seed) {
   require(options.instructions.any(), "no instruction is left to test");

@@ -14,7 +14,7 @@ using InstructionSet = std::bitset<kOpcodes>;
 template <class Op>
 constexpr std::size_t kOpcodeOf = Operation(Op{}).index();
 
-/// All but `convert`, the one that computes with floats.
+/// All but `convert`, which computes with floats, and the call to the host.
 InstructionSet integer_instructions();
 
 struct GenerateOptions {

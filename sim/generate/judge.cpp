@@ -32,20 +32,9 @@ std::vector<std::string> headline(const std::string& text) {
 
 }  // namespace
 
-Judge::TemporaryFolder::TemporaryFolder() {
-  std::error_code error;
-  std::string name = std::filesystem::temp_directory_path(error) / "mlasim-shrink-XXXXXX";
-  require(!error, "cannot find the temporary folder: {}", error.message());
-  if (mkdtemp(name.data()) == nullptr) refuse("cannot make {}: {}", name, std::strerror(errno));
-  path = name;
-}
-
-Judge::TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path, ignored);
-}
-
-Judge::Judge(JudgeOptions options, const Program& program) : options_(std::move(options)) {
+Judge::Judge(JudgeOptions options, const Program& program)
+    : options_(std::move(options)),
+      folder_(std::filesystem::temp_directory_path(), "mlasim-shrink") {
   const auto names_program = [](const std::string& word) {
     return word.find(kPlaceholder) != std::string::npos;
   };
@@ -62,7 +51,7 @@ Judge::Judge(JudgeOptions options, const Program& program) : options_(std::move(
 }
 
 ProcessRequest Judge::prepare(const Program& program, std::size_t slot) const {
-  const std::string path = folder_.path / std::to_string(slot) / options_.file_name;
+  const std::string path = folder_.path() / std::to_string(slot) / options_.file_name;
   write_program_file(program, path);
   ProcessRequest request{options_.command, options_.timeout};
   for (std::string& word : request.words) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "isa/program/program.hpp"
+#include "kernels/core/temporary_folder.hpp"
 #include "sim/explore/processes.hpp"
 
 namespace mlasim {
@@ -33,16 +34,6 @@ class Judge {
   std::string failure() const { return first_.describe(); }
 
  private:
-  class TemporaryFolder {
-   public:
-    TemporaryFolder();
-    ~TemporaryFolder();
-    TemporaryFolder(const TemporaryFolder&) = delete;
-    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-
-    std::filesystem::path path;
-  };
-
   ProcessRequest prepare(const Program& program, std::size_t slot) const;
   bool fails_alike(const ProcessResult& result) const;
 

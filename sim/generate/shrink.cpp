@@ -1,6 +1,7 @@
 #include "sim/generate/shrink.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 #include <sstream>
 #include <tuple>
@@ -126,7 +127,7 @@ class Shrinker {
   /// all but each. The last goes first, since nothing depends on it.
   void minimize(std::size_t count, const std::function<Program(const Selection&)>& make) {
     std::vector<std::size_t> left(count);
-    std::ranges::generate(left, [next = std::size_t{0}]() mutable { return next++; });
+    std::iota(left.begin(), left.end(), std::size_t{0});
     for (std::size_t chunks = 1; !left.empty() && !result_.out_of_tests;) {
       const auto chosen = [&](std::size_t trial) {
         const bool alone = trial < chunks;

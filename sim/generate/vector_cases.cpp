@@ -15,7 +15,7 @@ using enum ElementType;
 constexpr std::int64_t kMostElements = 140;
 
 /// Bits of magnitude.
-int bits_of(ElementType type) { return 8 * size_of(type) - 1; }
+int magnitude_bits(ElementType type) { return 8 * size_of(type) - 1; }
 
 /// Gives an elementwise operation its input and output, which are now and then the same bytes.
 void draw_operands(Workspace& space, const Extents& shape, Operand& input, Operand& output,
@@ -88,7 +88,7 @@ void add_case(Workspace& space, Rescale op) {
 
   // Most results stay in range, where their rounding shows, and the rest saturate on either side.
   const int drop = static_cast<int>(dice.pick({1, 1, 2, 3, dice.between(0, 20)}));
-  const int bits = std::min(bits_of(op.output.type) + drop, 31 - op.left_shift);
+  const int bits = std::min(magnitude_bits(op.output.type) + drop, 31 - op.left_shift);
   const Values values = [&] {
     return dice.one_in(5) ? corner_value(dice, op.input.type)
                           : op.input_zero_point + signed_value(dice, bits + dice.between(-2, 1));
@@ -133,7 +133,7 @@ void add_case(Workspace& space, Convert op) {
 
 void add_case(Workspace& space, Alu op) {
   Dice& dice = space.dice;
-  op.op = dice.any<AluOp>();
+  op.op = dice.any_up_to(AluOp::kLeadingZeros);
   op.shape = corner_shape(dice, kMostElements);
   op.immediate = dice.one_in(2) ? Immediate::kNone : dice.any<Immediate>();
   const bool wide = op.op == AluOp::kMulHigh && !dice.one_in(4);
@@ -186,7 +186,7 @@ void add_case(Workspace& space, Reduce op) {
   Dice& dice = space.dice;
   const ElementType input = lane_type(dice);
   const ElementType output = dice.pick<ElementType>({input, kInt32, lane_type(dice)});
-  op.op = dice.any<Reduction>();
+  op.op = dice.any_up_to(Reduction::kMin);
   op.shape = corner_shape(dice, kMostElements);
   op.accumulate = dice.one_in(3);
   // With corners in every row, a maximum would be the same whichever element was missed.

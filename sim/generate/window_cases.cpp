@@ -123,7 +123,7 @@ void add_case(Workspace& space, Pool op) {
   Dice& dice = space.dice;
   const ElementType input = lane_type(dice);
   const ElementType output = dice.one_in(2) ? input : lane_type(dice);
-  op.op = dice.any<Reduction>();
+  op.op = dice.any_up_to(Reduction::kMin);
   op.shape[3] = corner_count(dice, dice.one_in(2) ? 4 : 18);
   do {
     draw_window(dice, op.window, op.shape);

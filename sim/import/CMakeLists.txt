@@ -1,5 +1,5 @@
 find_package(FlatBuffers REQUIRED)
-find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
 
 set(schema ${CMAKE_CURRENT_SOURCE_DIR}/tflite/schema.fbs)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -10,6 +10,13 @@ add_custom_command(
 
 mlasim_library(import
   USES mlasim::graph
-  PRIVATE flatbuffers::flatbuffers tomlplusplus::tomlplusplus)
+  PRIVATE mlasim::golden Boost::json $<BUILD_INTERFACE:flatbuffers::flatbuffers> ZLIB::ZLIB)
 target_sources(mlasim_import PRIVATE ${generated}/tflite/schema_generated.h)
 target_include_directories(mlasim_import SYSTEM PRIVATE ${generated})
+
+include(tosa/build.cmake)
+include(onnx/build.cmake)
+
+# Otherwise FlexBuffers call into Debian's static FlatBuffers, which a shared library cannot hold.
+set_source_files_properties(tflite/translation.cpp
+  PROPERTIES COMPILE_DEFINITIONS FLATBUFFERS_LOCALE_INDEPENDENT=0)

@@ -34,6 +34,31 @@ void check_against(const Operator& op, const Setting& setting) {
   refuse("{} has no '{}'; it has {}", op.name, setting.key(), fmt::join(keys, ", "));
 }
 
+/// The operator whose attribute a key above the first section stands for.
+const Operator& first_with(std::string_view key) {
+  return *std::ranges::find_if(
+      operator_table(), [&](const Operator& op) { return definition_of(op, key) != nullptr; });
+}
+
+/// Other sets have attributes of the same names that mean something else.
+bool shares_key(const Operator& op, std::string_view key) {
+  const AttributeDefinition* own = definition_of(op, key);
+  return own != nullptr &&
+         (op.name.starts_with("tflite.") || own->help == definition_of(first_with(key), key)->help);
+}
+
+/// Those of its branches and loops too.
+bool has_node(const Graph& graph, const auto& test) {
+  for (const Node& node : graph.nodes()) {
+    if (test(graph, node)) return true;
+    for (const auto& [name, value] : node.attributes) {
+      const auto* inner = std::get_if<Subgraph>(&value);
+      if (inner != nullptr && *inner && has_node(**inner, test)) return true;
+    }
+  }
+  return false;
+}
+
 /// As in "tflite.conv_2d", which TOML reads as a table within a table.
 std::string section_of(const Setting& setting) {
   std::string name = setting.key(0);
@@ -42,7 +67,8 @@ std::string section_of(const Setting& setting) {
 }
 
 const std::string& layer_name(const Graph& graph, const Node& node) {
-  return graph.tensor(node.outputs.front()).name;
+  static const std::string none;
+  return node.outputs.empty() ? none : graph.tensor(node.outputs.front()).name;
 }
 
 }  // namespace
@@ -73,8 +99,7 @@ void ArithmeticProfile::add(const Setting& setting) {
   Override change{.setting = setting};
   if (setting.path.size() == 1) {
     require(key != "table", "a table belongs to one operator, as in [logistic]");
-    const auto has_key = [&](const Operator& op) { return definition_of(op, key) != nullptr; };
-    check_against(*std::ranges::find_if(operator_table(), has_key), setting);
+    check_against(first_with(key), setting);
   } else if (setting.key(0) == "layer") {
     require(setting.path.size() == 3, "a layer's section reads [layer.\"NAME\"]");
     change = {Scope::kLayer, setting.path[1], setting};
@@ -92,19 +117,32 @@ void ArithmeticProfile::add(const Setting& setting) {
 }
 
 bool ArithmeticProfile::Override::applies_to(const Graph& graph, const Node& node) const {
-  if (scope == Scope::kAll) return node.attributes.contains(setting.key());
+  if (scope == Scope::kAll) return shares_key(*node.op, setting.key());
   return target == (scope == Scope::kOperator ? node.op->name : layer_name(graph, node));
 }
 
 void ArithmeticProfile::apply(Graph& graph) const {
   for (const Override& change : overrides_) {
-    const auto applies = [&](const Node& node) { return change.applies_to(graph, node); };
-    require(change.scope != Scope::kLayer || std::ranges::any_of(graph.nodes(), applies),
+    const auto applies = [&](const Graph& in, const Node& node) {
+      return change.applies_to(in, node);
+    };
+    require(change.scope != Scope::kLayer || has_node(graph, applies),
             "{}: the network has no layer \"{}\"", change.setting.where, change.target);
   }
+  if (!overrides_.empty()) change_nodes(graph);
+}
+
+void ArithmeticProfile::change_nodes(Graph& graph) const {
   for (std::size_t i = 0; i < graph.nodes().size(); ++i) {
     const Node& node = graph.nodes()[i];
     Attributes attributes;
+    for (const auto& [name, value] : node.attributes) {
+      const auto* inner = std::get_if<Subgraph>(&value);
+      if (inner == nullptr || !*inner) continue;
+      const auto changed = std::make_shared<Graph>(**inner);
+      change_nodes(*changed);
+      attributes[name] = Subgraph(changed);
+    }
     for (const Override& change : overrides_) {
       if (!change.applies_to(graph, node)) continue;
       within(change.setting.where, [&] { check_against(*node.op, change.setting); });
@@ -116,19 +154,11 @@ void ArithmeticProfile::apply(Graph& graph) const {
   }
 }
 
-Graph load_model(std::string_view name_or_path, const ArithmeticProfile& arithmetic) {
-  Graph graph = load_model(name_or_path, arithmetic.base());
+Graph load_model(std::string_view name_or_path, const ArithmeticProfile& arithmetic,
+                 const ShapeHints& hints) {
+  Graph graph = load_model(name_or_path, arithmetic.base(), hints);
   arithmetic.apply(graph);
   return graph;
-}
-
-const Operator& find_operator_loosely(std::string_view name) {
-  std::vector<std::string_view> short_names;
-  for (const Operator& op : operator_table()) {
-    short_names.push_back(op.name.substr(op.name.find('.') + 1));
-    if (name == op.name || name == short_names.back()) return op;
-  }
-  refuse("unknown operator '{}'; the choices are {}", name, fmt::join(short_names, ", "));
 }
 
 }  // namespace mlasim

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/import/model.hpp"
+#include "sim/import/operator_names.hpp"
 #include "sim/import/settings_file.hpp"
 
 namespace mlasim {
@@ -36,15 +37,14 @@ class ArithmeticProfile {
   };
 
   void add(const Setting& setting);
+  void change_nodes(Graph& graph) const;
 
   std::string name_;
   Arithmetic base_ = Arithmetic::kTfliteMicro;
   std::vector<Override> overrides_;
 };
 
-Graph load_model(std::string_view name_or_path, const ArithmeticProfile& arithmetic);
-
-/// The row of the table called `name`, which may leave out its "tflite.".
-const Operator& find_operator_loosely(std::string_view name);
+Graph load_model(std::string_view name_or_path, const ArithmeticProfile& arithmetic,
+                 const ShapeHints& hints = {});
 
 }  // namespace mlasim

@@ -1,74 +1,59 @@
 #include "sim/import/settings_file.hpp"
 
-#include <fmt/format.h>
-#include <toml++/toml.h>
-
 #include <algorithm>
-#include <cctype>
 #include <map>
 
 #include "kernels/core/error.hpp"
 #include "kernels/core/file.hpp"
+#include "kernels/core/text.hpp"
+#include "kernels/core/toml.hpp"
 
 namespace mlasim {
 namespace {
 
-constexpr std::int64_t kVersion = 1;
+constexpr int kVersion = 1;
 
-Attribute value_of(const toml::node& node) {
-  if (const auto* text = node.as_string()) return text->get();
-  if (const auto* number = node.as_integer()) return number->get();
-  if (const auto* number = node.as_floating_point()) return number->get();
-  if (const auto* on = node.as_boolean()) return on->get();
-  const auto* list = node.as_array();
-  require(list != nullptr && (list->empty() || list->is_homogeneous<std::int64_t>()),
-          "must be a number, a string or a list of whole numbers");
+Attribute value_of(const TomlNode& node) {
+  constexpr auto kWanted = "must be a number, a string or a list of whole numbers";
+  if (!node.is_list()) {
+    require(node.text().has_value(), kWanted);
+    return std::visit([](const auto& plain) { return Attribute(plain); }, node.value);
+  }
   std::vector<std::int64_t> numbers;
-  for (const toml::node& item : *list) numbers.push_back(item.as_integer()->get());
+  for (const TomlNode& item : node.items) {
+    require(std::holds_alternative<std::int64_t>(item.value), kWanted);
+    numbers.push_back(std::get<std::int64_t>(item.value));
+  }
   return numbers;
 }
 
-using SettingsByLine = std::multimap<toml::source_index, Setting>;
+using SettingsByLine = std::multimap<std::uint32_t, Setting>;
 
-void flatten(const toml::table& table, const std::vector<std::string>& outer,
-             const std::string& file, SettingsByLine& settings) {
-  for (const auto& [key, node] : table) {
-    const toml::source_index line = node.source().begin.line;
-    Setting setting{fmt::format("{}:{}", file, line), outer};
-    setting.path.emplace_back(key.str());
-    if (const auto* inner = node.as_table()) {
-      flatten(*inner, setting.path, file, settings);
+void flatten(const TomlNode& table, const std::vector<std::string>& outer,
+             SettingsByLine& settings) {
+  for (const TomlNode& node : table.items) {
+    Setting setting{node.where, outer};
+    setting.path.push_back(node.key);
+    if (node.is_table()) {
+      flatten(node, setting.path, settings);
       continue;
     }
-    setting.value =
-        within(setting.where + ": " + setting.key(), [&value = node] { return value_of(value); });
+    setting.value = within(setting.where + ": " + setting.key(), [&] { return value_of(node); });
     // A whole number may be in quotes, as in a machine file.
     const auto* text = std::get_if<std::string>(&setting.value);
     if (text != nullptr &&
         text->find_first_not_of("-0123456789abcdefABCDEFx") == std::string::npos) {
       setting.value = parse_attribute(*text);
     }
-    settings.emplace(line, std::move(setting));
-  }
-}
-
-toml::table parse_file(const std::filesystem::path& file) {
-  try {
-    return toml::parse(read_text(file));
-  } catch (const toml::parse_error& error) {
-    refuse("{}:{}: not valid TOML: {} (a line reads key = 16, or key = \"name\")", file.string(),
-           error.source().begin.line, error.description());
+    settings.emplace(node.line, std::move(setting));
   }
 }
 
 }  // namespace
 
 std::string Setting::key(std::size_t position) const {
-  std::string name = path.at(position);
-  for (char& letter : name) {
-    letter =
-        letter == '-' ? '_' : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
+  std::string name = lower_case(path.at(position));
+  std::ranges::replace(name, '-', '_');
   return name;
 }
 
@@ -86,27 +71,15 @@ const std::string& Setting::text() const {
 
 std::vector<Setting> read_settings(const std::filesystem::path& file) {
   SettingsByLine all;
-  flatten(parse_file(file), {}, file.string(), all);
-  require(!all.empty(), "{}: the file sets nothing", file.string());
-
+  flatten(parse_toml(read_text(file), file.string(), kVersion), {}, all);
   std::vector<Setting> settings;
-  for (auto& [line, setting] : all) {
-    if (setting.path.size() > 1 || setting.key() != "version") {
-      settings.push_back(std::move(setting));
-    } else if (setting.value != Attribute(kVersion)) {
-      refuse("{}: this mlasim reads only version = {}", setting.where, kVersion);
-    }
-  }
+  for (auto& [line, setting] : all) settings.push_back(std::move(setting));
   return settings;
 }
 
 Attribute parse_attribute(std::string_view text) {
-  try {
-    const toml::table document = toml::parse(fmt::format("value = {}", text));
-    return value_of(document.at("value"));
-  } catch (const toml::parse_error&) {
-    return std::string(text);
-  }
+  const std::optional<TomlNode> node = parse_toml_value(text);
+  return node ? value_of(*node) : std::string(text);
 }
 
 }  // namespace mlasim

@@ -1,6 +1,6 @@
 #pragma once
 
-// TOML files as lists of settings, so that toml++ is compiled once for all of them.
+// TOML files as flat lists of settings.
 
 #include <filesystem>
 #include <string>

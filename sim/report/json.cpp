@@ -15,8 +15,6 @@ namespace {
 
 constexpr int kDeepestOnOwnLine = 2;
 
-std::string quoted(std::string_view text) { return json::serialize(json::string(as_utf8(text))); }
-
 std::string enclosed(char open, const std::vector<std::string>& items, char close, int depth) {
   if (items.empty() || depth >= kDeepestOnOwnLine) {
     return fmt::format("{}{}{}", open, fmt::join(items, ", "), close);
@@ -31,14 +29,14 @@ std::string text_of(const json::value& value, int depth) {
   switch (value.kind()) {
     case json::kind::object:
       for (const auto& member : value.get_object()) {
-        items.push_back(quoted(member.key()) + ": " + text_of(member.value(), depth + 1));
+        items.push_back(json_string(member.key()) + ": " + text_of(member.value(), depth + 1));
       }
       return enclosed('{', items, '}', depth);
     case json::kind::array:
       for (const json::value& item : value.get_array()) items.push_back(text_of(item, depth + 1));
       return enclosed('[', items, ']', depth);
     case json::kind::string:
-      return quoted(value.get_string());
+      return json_string(value.get_string());
     case json::kind::double_:
       return std::isfinite(value.get_double()) ? fmt::to_string(value.get_double()) : "null";
     default:
@@ -47,6 +45,10 @@ std::string text_of(const json::value& value, int depth) {
 }
 
 }  // namespace
+
+std::string json_string(std::string_view text) {
+  return json::serialize(json::string(as_utf8(text)));
+}
 
 std::string json_document(const json::object& members) {
   json::object document{{"schema_version", kSchemaVersion}};

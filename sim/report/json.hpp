@@ -1,10 +1,11 @@
 #pragma once
 
-// For this folder's sources only, so that Boost stays out of everyone else's.
+// For sources that write JSON. Keep it out of widely included headers, as it brings Boost.
 
 #include <boost/json/value.hpp>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "kernels/core/names.hpp"
 
@@ -15,8 +16,10 @@ namespace json = boost::json;
 /// Raised when a key is removed or changes its meaning; not when one is added.
 constexpr int kSchemaVersion = 1;
 
-/// A document with its `schema_version` first and a line for each of the members' members. Bytes
-/// of a string that are not UTF-8 are spelled out.
+/// In quotes. Bytes that are not UTF-8 are spelled out.
+std::string json_string(std::string_view text);
+
+/// A document with its `schema_version` first and a line for each of the members' members.
 std::string json_document(const json::object& members);
 
 template <class T>
@@ -27,6 +30,12 @@ json::value or_null(const std::optional<T>& value) {
   } else {
     return json::value(*value);
   }
+}
+
+/// `value` if the run measured it; a zero would pass for a measurement.
+template <class T>
+json::value if_measured(bool measured, const T& value) {
+  return measured ? json::value(value) : json::value(nullptr);
 }
 
 template <class Range>

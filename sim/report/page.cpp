@@ -19,8 +19,8 @@ std::string inert(std::string_view json) {
 }  // namespace
 
 std::string page_text(Page page, const std::vector<std::string>& documents) {
-  const std::string own =
-      page == Page::kRun ? fmt::format("{}{}", kRunChartsJs, kRunJs) : std::string(kSweepJs);
+  std::string own(page == Page::kSweep ? kSweepJs : kQuantizeJs);
+  if (page == Page::kRun) own = fmt::format("{}{}", kRunChartsJs, kRunJs);
   return fmt::format(kPageHtml, fmt::arg("style", kPageCss),
                      fmt::arg("data", inert(fmt::format("[{}]", fmt::join(documents, ",")))),
                      fmt::arg("script", fmt::format("{}{}{}", kPageJs, kPlotJs, own)));

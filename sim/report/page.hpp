@@ -6,7 +6,7 @@
 
 namespace mlasim {
 
-enum class Page : std::uint8_t { kRun, kSweep };
+enum class Page : std::uint8_t { kRun, kSweep, kQuantize };
 
 /// One HTML file that loads nothing. It holds the JSON `documents`, and the style and scripts of
 /// sim/report/page that draw them.

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "isa/machine/machine.hpp"
+#include "sim/run/classifier.hpp"
+#include "sim/run/detector.hpp"
 #include "sim/run/energy.hpp"
 #include "sim/run/result.hpp"
 
@@ -21,13 +23,15 @@ struct RunSetup {
   std::optional<std::uint64_t> seed;      ///< Set if the inputs were random.
   std::vector<std::string> notes;         ///< Anything else that the reader should know.
   EnergyTable energy;
+  std::optional<Classifier> classifier;
+  std::optional<Detector> detector;
 
   double microseconds(Cycle cycles) const {
     return static_cast<double>(cycles.count) / static_cast<double>(machine.clock_mhz);
   }
 };
 
-/// Once the first frame is over, if there are more.
+/// Once the first frame is over, if there are more. Where frames overlap, one for each period.
 double frames_per_second(const RunSetup& setup, const RunResult& result);
 
 /// The setup, a table of the layers, and a closing line such as:

@@ -1,19 +1,18 @@
+#include <cmath>
 #include <variant>
 
 #include "isa/machine/parameters.hpp"
 #include "isa/program/topology.hpp"
+#include "sim/report/generation_report.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/report.hpp"
+#include "sim/run/dram_use.hpp"
+#include "sim/run/float_run.hpp"
+#include "sim/run/generation.hpp"
 #include "sim/run/ledger.hpp"
 
 namespace mlasim {
 namespace {
-
-/// `value` if the run measured it; a zero would pass for a measurement.
-template <class T>
-json::value if_measured(bool measured, const T& value) {
-  return measured ? json::value(value) : json::value(nullptr);
-}
 
 json::object machine_json(const Machine& machine) {
   json::object object{{"name", machine.name}};
@@ -50,6 +49,27 @@ void add_cost(json::object& object, const LayerResult& cost, const RunSetup& set
   object["estimated_energy_uj"] = if_measured(timed, setup.energy.microjoules(cost.actions));
 }
 
+void add_dram_use(json::object& report, const RunSetup& setup, const RunResult& result) {
+  const DramFootprint& footprint = result.footprint;
+  for (const auto& [key, bytes] : {std::pair("dram_footprint_bytes", footprint.total()),
+                                   {"dram_weight_bytes", footprint.weights},
+                                   {"dram_activation_bytes", footprint.activations},
+                                   {"dram_state_bytes", footprint.state},
+                                   {"dram_program_bytes", footprint.program}}) {
+    report[key] = if_measured(has_program(result.mode), bytes.count);
+  }
+  const auto [mean, busiest] = dram_rates(result, setup.machine);
+  report["dram_mean_gb_per_s"] = if_measured(result.timed(), mean);
+  report["dram_busiest_gb_per_s"] = if_measured(result.timed(), busiest);
+  report["dram_window_us"] = if_measured(result.timed(), kDramWindowMicroseconds);
+}
+
+json::value phase_json(const LayerResult& phase, const RunSetup& setup) {
+  json::object object;
+  add_cost(object, phase, setup, true);
+  return if_measured(phase.share > Cycle{}, object);
+}
+
 json::array units_json(const Profile& profile) {
   json::array units;
   for (const auto& [core, kind, time] : profile.units) {
@@ -75,6 +95,68 @@ json::object energy_json(const EnergyTable& table) {
   return prices;
 }
 
+json::object deviation_json(const Deviation& deviation) {
+  return {{"snr_db", or_null(snr_decibels(deviation))},
+          {"largest_error_steps", if_measured(deviation.in_steps, deviation.largest)},
+          {"largest_error", if_measured(!deviation.in_steps, deviation.largest)}};
+}
+
+json::value output_deviations_json(const RunResult& result) {
+  json::array outputs;
+  for (const Deviation& each : result.output_deviations) outputs.push_back(deviation_json(each));
+  return if_measured(result.mode == Mode::kFloat, outputs);
+}
+
+json::value pipeline_json(const RunSetup& setup, const RunResult& result) {
+  if (!result.timed() || result.stages.empty()) return nullptr;
+  json::array stages;
+  for (const auto& [stage, unit, frames, time] : result.stages) {
+    stages.push_back(json::object{{"name", name_of(stage)},
+                                  {"unit", name_of(unit)},
+                                  {"cycles_per_frame", static_cast<double>(time.count) / frames},
+                                  {"us_per_frame", setup.microseconds(time) / frames}});
+  }
+  const bool overlapped = result.overlap.has_value();
+  const Overlap overlap = result.overlap.value_or(Overlap{});
+  return json::object{
+      {"stages", stages},
+      {"bottleneck", name_of(bottleneck_of(result).stage)},
+      {"overlapped", overlapped},
+      {"steps", if_measured(overlapped, overlap.steps)},
+      {"longest_latency_us", if_measured(overlapped, setup.microseconds(overlap.longest_latency))}};
+}
+
+json::value classes_json(const RunSetup& setup, const RunResult& result) {
+  if (!setup.classifier) return nullptr;
+  json::array rankings;
+  for (const auto& [frame, sample, classes] : setup.classifier->rank(result.outputs)) {
+    json::array top;
+    for (const auto& [index, label, score] : classes) {
+      top.push_back(json::object{
+          {"class", index}, {"label", label}, {"score", if_measured(std::isfinite(score), score)}});
+    }
+    rankings.push_back(json::object{{"frame", frame}, {"sample", sample}, {"classes", top}});
+  }
+  return rankings;
+}
+
+json::value detections_json(const RunSetup& setup, const RunResult& result) {
+  if (!setup.detector) return nullptr;
+  json::array detections;
+  for (const Detection& each : setup.detector->list(result.outputs)) {
+    detections.push_back(json::object{{"frame", each.frame},
+                                      {"sample", each.sample},
+                                      {"class", each.index},
+                                      {"label", if_measured(!each.label.empty(), each.label)},
+                                      {"score", each.score},
+                                      {"left", each.left},
+                                      {"top", each.top},
+                                      {"right", each.right},
+                                      {"bottom", each.bottom}});
+  }
+  return detections;
+}
+
 json::array layers_json(const RunSetup& setup, const RunResult& result) {
   json::array layers;
   for (const LayerResult& layer : result.layers) {
@@ -84,9 +166,22 @@ json::array layers_json(const RunSetup& setup, const RunResult& result) {
                         {"start_cycle", if_measured(result.timed(), layer.start.count)},
                         {"end_cycle", if_measured(result.timed(), layer.end.count)}};
     add_cost(object, layer, setup, result.timed());
+    if (layer.deviation) {
+      json::object deviation = deviation_json(*layer.deviation);
+      deviation["form"] = layer.deviation->in_floats ? "float" : "exact";
+      object["deviation"] = deviation;
+    }
     layers.push_back(std::move(object));
   }
   return layers;
+}
+
+json::array host_layers_json(const RunResult& result) {
+  json::array names;
+  for (const LayerResult& layer : result.layers) {
+    if (layer.unit == Processor::kHost) names.emplace_back(layer.name);
+  }
+  return names;
 }
 
 json::value mismatch_json(const std::optional<Mismatch>& mismatch) {
@@ -120,7 +215,7 @@ json::value fault_json(const std::optional<Fault>& fault) {
 
 std::string report_json(const RunSetup& setup, const RunResult& result) {
   const bool timed = result.timed();
-  const bool simulated = result.mode != Mode::kGolden;
+  const bool simulated = has_program(result.mode);
   json::object report{{"network", setup.network},
                       {"mode", name_of(result.mode)},
                       {"arithmetic", or_null(setup.arithmetic)},
@@ -134,11 +229,27 @@ std::string report_json(const RunSetup& setup, const RunResult& result) {
   report["frames_per_second"] = if_measured(timed, rate);
   report["samples_per_second"] =
       if_measured(timed, rate * static_cast<double>(result.samples_per_frame));
+  add_dram_use(report, setup, result);
+  if (result.generation) {
+    add_generation(report, setup, result);
+    report["prefill"] = phase_json(result.generation->prefill, setup);
+    report["decode"] = phase_json(result.generation->decode, setup);
+  }
   report["instructions"] = if_measured(simulated, result.instructions);
   report["kernel_activations"] = if_measured(timed, result.kernel_activations);
   report["bit_exact"] = if_measured(result.checked(), result.bit_exact());
   report["tensors_checked"] = result.tensors_checked;
   report["fused_tensors"] = array_of(result.fused_tensors);
+  report["host_layers"] = if_measured(simulated, host_layers_json(result));
+  report["unpredictable"] =
+      if_measured(!simulated || result.checked() || !result.unpredictable.empty(),
+                  array_of(result.unpredictable));
+  report["caveats"] = array_of(result.caveats);
+  report["assumed_candidates"] = or_null(result.assumed_candidates);
+  report["pipeline"] = pipeline_json(setup, result);
+  report["top_classes"] = classes_json(setup, result);
+  report["detections"] = detections_json(setup, result);
+  report["output_deviations"] = output_deviations_json(result);
   report["mismatch"] = mismatch_json(result.mismatch);
   report["fault"] = fault_json(result.fault);
   report["layers"] = layers_json(setup, result);

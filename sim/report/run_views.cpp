@@ -98,7 +98,10 @@ json::object occupancy_json(const Profile& profile) {
 }  // namespace
 
 std::string report_page(const RunSetup& setup, const RunResult& result) {
-  const json::object details{{"notes", array_of(setup.notes)},
+  std::vector<std::string> notes = setup.notes;
+  for (const std::string& why : result.unpredictable) notes.push_back("unpredictable: " + why);
+  notes.insert(notes.end(), result.caveats.begin(), result.caveats.end());
+  const json::object details{{"notes", array_of(notes)},
                              {"failure", or_null(failure_text(result))},
                              {"frame_cycles", result.latency.count},
                              {"lanes", lanes_json(result)},

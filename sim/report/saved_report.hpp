@@ -17,4 +17,7 @@ struct SavedReport {
 /// Refuses what is not a run's report, and one of a later version.
 SavedReport parse_report(std::string_view text);
 
+/// One of the sheets that json_text() wrote.
+Sheet parse_sheet(std::string_view text, std::string_view name);
+
 }  // namespace mlasim

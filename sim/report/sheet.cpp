@@ -38,6 +38,8 @@ std::string table_cell(const Cell& cell) {
 
 }  // namespace
 
+Cell if_finite(double number) { return std::isfinite(number) ? Cell(number) : Cell(); }
+
 std::optional<double> number_in(const Cell& cell) {
   if (const auto* count = std::get_if<std::int64_t>(&cell)) return static_cast<double>(*count);
   if (const auto* measure = std::get_if<double>(&cell)) return *measure;

@@ -15,6 +15,8 @@ namespace mlasim {
 /// Nothing, a switch, a count, a measure or a text.
 using Cell = std::variant<std::monostate, bool, std::int64_t, double, std::string>;
 
+/// Empty for an infinity or a NaN.
+Cell if_finite(double number);
 std::optional<double> number_in(const Cell& cell);
 /// Empty for nothing. A measure has ten significant digits.
 std::string text_in(const Cell& cell);
@@ -44,5 +46,8 @@ std::string csv_text(const Sheet& sheet);
 
 /// A versioned document with an array of objects for each sheet.
 std::string json_text(const std::vector<std::pair<std::string, Sheet>>& sheets);
+/// With an object for each record before those, or null for an empty one.
+std::string json_text(const std::vector<std::pair<std::string, Record>>& records,
+                      const std::vector<std::pair<std::string, Sheet>>& sheets);
 
 }  // namespace mlasim

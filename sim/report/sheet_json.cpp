@@ -4,6 +4,7 @@
 
 #include "kernels/core/error.hpp"
 #include "kernels/core/overloaded.hpp"
+#include "kernels/core/text.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/saved_report.hpp"
 
@@ -48,7 +49,15 @@ Record record_of(const json::value& value) {
 }  // namespace
 
 std::string json_text(const std::vector<std::pair<std::string, Sheet>>& sheets) {
+  return json_text({}, sheets);
+}
+
+std::string json_text(const std::vector<std::pair<std::string, Record>>& records,
+                      const std::vector<std::pair<std::string, Sheet>>& sheets) {
   json::object document;
+  for (const auto& [name, record] : records) {
+    document[name] = record.cells.empty() ? json::value() : object_of(record);
+  }
   for (const auto& [name, sheet] : sheets) {
     json::array& rows = document[name].emplace_array();
     for (const Record& record : sheet) rows.push_back(object_of(record));
@@ -56,9 +65,15 @@ std::string json_text(const std::vector<std::pair<std::string, Sheet>>& sheets) 
   return json_document(document);
 }
 
+Sheet parse_sheet(std::string_view text, std::string_view name) {
+  const json::value document = json::parse(text);
+  Sheet sheet;
+  for (const json::value& row : document.at(name).as_array()) sheet.push_back(record_of(row));
+  return sheet;
+}
+
 SavedReport parse_report(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\uFEFF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = without_byte_order_mark(text);
   json::error_code error;
   json::value document = json::parse(text, error);
   require(!error, "is not JSON in UTF-8 ({}); 'mlasim run --json FILE' writes a report",

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/json/serialize.hpp>
 #include <map>
 #include <ostream>
 #include <utility>
@@ -13,7 +12,6 @@
 #include "kernels/core/error.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/run_views.hpp"
-#include "sim/report/text.hpp"
 
 namespace mlasim {
 namespace {
@@ -22,10 +20,6 @@ struct Track {
   int process = 0;
   int thread = 0;
 };
-
-std::string json_string(std::string_view text) {
-  return json::serialize(json::string(as_utf8(text)));
-}
 
 class TraceWriter {
  public:

@@ -8,6 +8,7 @@
 #include "isa/program/assembly.hpp"
 #include "isa/program/topology.hpp"
 #include "kernels/core/error.hpp"
+#include "kernels/core/small_float.hpp"
 
 namespace mlasim {
 namespace {
@@ -113,7 +114,9 @@ Tensor ArrayMirror::value() const { return {array_.type, array_.shape, SharedByt
 std::string ArrayMirror::element_text(std::int64_t position) const {
   return dispatch(array_.type, [&](auto element) {
     std::memcpy(&element, &bytes_[position * sizeof element], sizeof element);
-    return fmt::to_string(element);
+    if (!is_small_float(array_.type)) return fmt::to_string(element);
+    const double value = decode_float(array_.type, static_cast<std::uint16_t>(element));
+    return fmt::to_string(static_cast<float>(value));
   });
 }
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "kernels/core/error.hpp"
-#include "kernels/core/parallel.hpp"
-#include "kernels/golden/interpreter.hpp"
 #include "sim/run/inputs.hpp"
 
 namespace mlasim {
@@ -81,15 +79,8 @@ Checker::Checker(const Program& program, const Graph& graph) : program_(program)
   });
 }
 
-void Checker::start_frame(const std::vector<Tensor>& inputs) {
-  if (golden_.valid() && inputs == inputs_) return;
-  inputs_ = inputs;
-  golden_ = std::async(host_threads() > 1 ? std::launch::async : std::launch::deferred,
-                       [&graph = graph_, inputs] { return golden::interpret(graph, inputs); });
-}
-
-Checker::Verdict Checker::check(const Frame& frame, const Recorder& recorder) const {
-  const std::vector<Tensor>& golden = golden_.get();
+Checker::Verdict Checker::check(const Frame& frame, const Recorder& recorder,
+                                const std::vector<Tensor>& golden) const {
   std::int64_t checked = 0;
   for (std::uint32_t id = 0; id < program_.tensors.size(); ++id) {
     const ProgramTensor& tensor = program_.tensors[id];

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <future>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,18 +23,16 @@ class Checker {
   /// Refuses a graph whose tensors do not correspond to the program's.
   Checker(const Program& program, const Graph& graph);
 
-  /// Sets the golden model to work, beside the simulation.
-  void start_frame(const std::vector<Tensor>& inputs);
   /// Goes through the tensors in layer order, as far as the first that differs.
-  Verdict check(const Frame& frame, const Recorder& recorder) const;
+  /// The `golden` values are by TensorId.
+  Verdict check(const Frame& frame, const Recorder& recorder,
+                const std::vector<Tensor>& golden) const;
   /// The names of the model's results that the program keeps nowhere, whether it says so or not.
   std::vector<std::string> unseen(const Recorder& recorder) const;
 
  private:
   const Program& program_;
   const Graph& graph_;
-  std::vector<Tensor> inputs_;
-  std::shared_future<std::vector<Tensor>> golden_;  ///< Of inputs_, by TensorId.
 };
 
 }  // namespace mlasim

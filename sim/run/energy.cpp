@@ -1,9 +1,6 @@
 #include "sim/run/energy.hpp"
 
-#include <charconv>
-
-#include "isa/machine/machine_file.hpp"
-#include "kernels/core/error.hpp"
+#include "sim/run/price_table.hpp"
 
 namespace mlasim {
 namespace {
@@ -12,28 +9,13 @@ constexpr std::string_view kDefaultTable =
 #include "energy_table.inc"
     ;
 
-double parse_price(std::string_view text) {
-  constexpr double kMost = 1e9;
-  double price = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), price);
-  require(error == std::errc{} && end == text.end() && price >= 0 && price <= kMost,
-          "takes picojoules from 0 to {:g}, not '{}'", kMost, text);
-  return price;
-}
-
 }  // namespace
 
 EnergyTable::EnergyTable() { read(kDefaultTable, "energy.toml"); }
 
 void EnergyTable::read(std::string_view toml, std::string_view source) {
-  const MachineFile file(toml, source);
-  require(!file.base, "{}: an energy table has no base", source);
-  for (const MachineFile::Entry& entry : file.settings) {
-    within(entry.where, [&] {
-      const auto action = static_cast<std::size_t>(from_name<Action>("action", entry.key));
-      prices_[action] = within(entry.key, [&] { return parse_price(entry.value); });
-    });
-  }
+  constexpr auto kActions = names(Action{});
+  read_prices(toml, source, {"energy", "action", "picojoules", kActions}, prices_);
 }
 
 double EnergyTable::microjoules(Action action, const Actions& actions) const {

@@ -8,7 +8,7 @@
 #include "kernels/core/error.hpp"
 #include "kernels/core/file.hpp"
 #include "kernels/golden/interpreter.hpp"
-#include "sim/run/npy.hpp"
+#include "sim/import/npy.hpp"
 
 namespace mlasim {
 namespace {
@@ -73,9 +73,8 @@ std::vector<std::string> Expectations::expect_model(const Graph& model, InputSou
     add(*buffer, [this, id = tensor](int) { return golden_[id].storage(); }, false);
   }
   if (!matches.empty()) {
-    interpret_ = [&model, source = std::move(inputs)](int frame) {
-      return golden::interpret(model, source(frame));
-    };
+    interpret_ = [interpreter = golden::Interpreter(model), source = std::move(inputs)](
+                     int frame) mutable { return interpreter.next_frame(source(frame)); };
   }
   for (const Port& port : program_.outputs) add(buffer_of(program_, port), {}, false);
   return unmatched;
@@ -117,7 +116,7 @@ void Expectations::expect_file(const Buffer& buffer, const std::string& path, in
   std::string held = fmt::format("{} raw bytes", bytes.size());
   bool fits = true;
   if (is_npy(bytes) || path.ends_with(".npy")) {
-    const Tensor array = within(path, [&] { return parse_npy(bytes); });
+    const Tensor array = within(path, [&] { return parse_npy(bytes, buffer.info()); });
     held = describe(array.type(), array.shape());
     fits = array.type() == buffer.type && stacks(array.shape(), buffer.shape);
     bytes = array.storage();

@@ -33,9 +33,9 @@ void add_occupancy(const OccupancyProbe& probe, RunResult& result) {
 }
 
 void add_stall_free(const Program& program, const Machine& machine, const InputSource& inputs,
-                    std::int64_t loop_limit, RunResult& result) {
+                    const SimulationOptions& options, RunResult& result) {
   // Only DRAM carries its state into the next frame, so without it only values can make two differ.
-  const bool alike = !timing_depends_on_values(program);
+  const bool alike = !has_values(result.mode) || !timing_depends_on_values(program);
   const std::int64_t times = alike ? result.frames : 1;
   const auto add = [&](std::optional<Cycle>& sum, Cycle part) {
     sum = sum.value_or(Cycle{}) + part * times;
@@ -50,9 +50,10 @@ void add_stall_free(const Program& program, const Machine& machine, const InputS
   result.fault = simulate(program, machine, {.inputs = inputs, .on_frame = on_frame},
                           {.fidelity = alike ? Fidelity::kTimeOnly : Fidelity::kValuesAndTime,
                            .frames = alike ? 1 : result.frames,
-                           .loop_limit = loop_limit,
+                           .loop_limit = options.loop_limit,
                            .ideal_dram = true,
-                           .trusted = alike})
+                           .trusted = alike,
+                           .assumed_turns = options.assumed_turns})
                      .fault;
 }
 

@@ -16,6 +16,6 @@ void add_occupancy(const OccupancyProbe& probe, RunResult& result);
 
 /// Runs the result's frames again, with DRAM that answers at once.
 void add_stall_free(const Program& program, const Machine& machine, const InputSource& inputs,
-                    std::int64_t loop_limit, RunResult& result);
+                    const SimulationOptions& options, RunResult& result);
 
 }  // namespace mlasim

@@ -6,13 +6,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 #include <limits>
 #include <memory>
 #include <new>
 
 #include "kernels/core/error.hpp"
+#include "kernels/core/text.hpp"
 
 namespace mlasim {
 namespace {
@@ -90,12 +90,12 @@ PixelRule default_rule(ElementType type) {
   return {.text = "the pixel"};
 }
 
-PixelRule normalized_rule(const TensorInfo& input, const Normalization& normalization) {
+PixelRule normalized_rule(const TensorInfo& input, int channels,
+                          const Normalization& normalization) {
   const auto& [mean, deviation] = normalization;
   for (const auto* values : {&mean, &deviation}) {
-    require(values->size() == 1 || std::ssize(*values) == input.shape.back(),
-            "{} means or deviations, but the number of channels is {}", values->size(),
-            input.shape.back());
+    require(values->size() == 1 || std::ssize(*values) == channels,
+            "{} means or deviations, but the number of channels is {}", values->size(), channels);
     require(std::ranges::all_of(*values, [](double value) { return std::isfinite(value); }),
             "a mean or deviation is not finite");
   }
@@ -113,11 +113,15 @@ PixelRule normalized_rule(const TensorInfo& input, const Normalization& normaliz
   return rule;
 }
 
-Tensor store(const Picture& picture, const PixelRule& rule, const TensorInfo& input) {
+Tensor store(const Picture& picture, const PixelRule& rule, const TensorInfo& input,
+             bool in_planes) {
   const IntegerRange range = range_of(input.type);
+  const std::size_t plane = picture.size() / picture.channels;
   std::vector<double> values(element_count(input.shape));
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const double value = rule.apply(picture.pixels[i % picture.size()], i % picture.channels);
+    std::size_t at = i % picture.size();
+    if (in_planes) at = at % plane * picture.channels + at / plane;
+    const double value = rule.apply(picture.pixels[at], at % picture.channels);
     values[i] = is_float(input.type)
                     ? value
                     : std::clamp<double>(std::round(value) + rule.zero_point, range.min, range.max);
@@ -130,22 +134,27 @@ Tensor store(const Picture& picture, const PixelRule& rule, const TensorInfo& in
 bool is_image_name(const std::filesystem::path& path) {
   constexpr std::array kExtensions{".png", ".jpg", ".jpeg", ".bmp", ".gif",
                                    ".pnm", ".ppm", ".pgm",  ".tga"};
-  std::string extension = path.extension();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
+  const std::string extension = lower_case(path.extension().string());
   return std::ranges::find(kExtensions, extension) != kExtensions.end();
+}
+
+Shape image_size(const SharedBytes& file) {
+  const Picture picture = decode_padded(file, 1, std::byte{0});
+  return {picture.height, picture.width};
 }
 
 ImageInput decode_image(const SharedBytes& file, const TensorInfo& input,
                         const std::optional<Normalization>& normalization) {
   const Shape& shape = input.shape;
-  require(shape.size() >= 3 && (shape.back() == 1 || shape.back() == 3),
-          "an image needs an input of rows, columns and 1 or 3 channels");
-  const auto height = static_cast<int>(shape.end()[-3]);
-  const auto width = static_cast<int>(shape.end()[-2]);
-  const auto channels = static_cast<int>(shape.back());
+  const auto are_channels = [](std::int64_t extent) { return extent == 1 || extent == 3; };
+  require(shape.size() >= 3 && (are_channels(shape.back()) || are_channels(shape.end()[-3])),
+          "an image needs an input of rows, columns and 1 or 3 channels, last or first");
+  const bool in_planes = !are_channels(shape.back());
+  const auto height = static_cast<int>(shape.end()[in_planes ? -2 : -3]);
+  const auto width = static_cast<int>(shape.end()[in_planes ? -1 : -2]);
+  const auto channels = static_cast<int>(shape.end()[in_planes ? -3 : -1]);
   const PixelRule rule =
-      normalization ? normalized_rule(input, *normalization) : default_rule(input.type);
+      normalization ? normalized_rule(input, channels, *normalization) : default_rule(input.type);
 
   Picture picture = decode(file, channels);
   std::string conversion = fmt::format("{}x{} read as {}", picture.width, picture.height,
@@ -154,7 +163,8 @@ ImageInput decode_image(const SharedBytes& file, const TensorInfo& input,
     picture = resized(picture, width, height);
     conversion += fmt::format(", resized to {}x{}", width, height);
   }
-  return {store(picture, rule, input), fmt::format("{}, stored as {}", conversion, rule.text)};
+  return {store(picture, rule, input, in_planes),
+          fmt::format("{}, stored as {}", conversion, rule.text)};
 }
 
 }  // namespace mlasim

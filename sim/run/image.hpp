@@ -26,6 +26,9 @@ struct ImageInput {
 /// Whether `path` ends as the name of a PNG, JPEG, BMP, GIF, PNM or TGA file does.
 bool is_image_name(const std::filesystem::path& path);
 
+/// A picture's height and width.
+Shape image_size(const SharedBytes& file);
+
 /// Converts a picture to the size and channels of `input`, whose axes end in rows, columns and 1 or
 /// 3 channels, and repeats it along any others. Normalized pixels are quantized as `input` is.
 /// Without a normalization, uint8 stores the pixel, int8 pixel - 128, and floats pixel / 255.

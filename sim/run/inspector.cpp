@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "isa/program/topology.hpp"
+#include "sim/import/npy.hpp"
 #include "sim/run/frame_stack.hpp"
-#include "sim/run/npy.hpp"
 
 namespace mlasim {
 namespace {
@@ -24,11 +24,7 @@ std::int64_t signalled(const Commit& commit, const CoreCounter& counter) {
 std::string effect_on(const CoreCounter& counter, const Commit& commit) {
   const bool own = commit.stream.core == counter.core;
   if (counter.is_register) {
-    const auto name = static_cast<Register>(counter.number);
-    const auto* const scalar = std::get_if<Scalar>(&commit.operation);
-    const auto* const load = std::get_if<Load>(&commit.operation);
-    const bool sets =
-        (scalar != nullptr && scalar->result == name) || (load != nullptr && load->value == name);
+    const bool sets = register_set_by(commit.operation) == static_cast<Register>(counter.number);
     return own && sets ? "sets" : "";
   }
   const Wait& wait = commit.instruction().wait;

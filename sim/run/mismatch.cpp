@@ -3,17 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "isa/program/topology.hpp"
+#include "kernels/core/elements.hpp"
 
 namespace mlasim {
 namespace {
-
-std::string element_text(const Tensor& tensor, std::size_t position) {
-  return dispatch(tensor.type(),
-                  [&]<class T>(T) { return fmt::to_string(tensor.elements<T>()[position]); });
-}
 
 std::string location_of(const Mismatch& mismatch) {
   const auto& writer = mismatch.writer;
@@ -33,6 +30,23 @@ std::string location_of(const Mismatch& mismatch) {
 }
 
 }  // namespace
+
+std::string element_text(ElementType type, const std::byte* element) {
+  if (!is_float(type)) {
+    std::int64_t whole = 0;
+    read_elements(type, element, 0, std::span(&whole, 1));
+    return fmt::to_string(whole);
+  }
+  double real = 0;
+  read_elements(type, element, 0, std::span(&real, 1));
+  if (std::isnan(real)) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, element, size_of(type));
+    return fmt::format("nan({:#x})", bits);
+  }
+  return type == ElementType::kFloat64 ? fmt::to_string(real)
+                                       : fmt::to_string(static_cast<float>(real));
+}
 
 std::int64_t flat_position(const Shape& index, const Shape& shape) {
   std::int64_t position = 0;
@@ -55,8 +69,8 @@ std::optional<Difference> compare(const Tensor& actual, const Tensor& expected,
                                                    expected.bytes().subspan(i * size, size));
     if (same || difference.count++ > 0) continue;
     difference.first = unflatten(static_cast<std::int64_t>(i), actual.shape());
-    if (exists) difference.actual = element_text(actual, i);
-    difference.expected = element_text(expected, i);
+    if (exists) difference.actual = element_text(actual.type(), &actual.bytes()[i * size]);
+    difference.expected = element_text(expected.type(), &expected.bytes()[i * size]);
   }
   return difference;
 }

@@ -25,6 +25,9 @@ struct Difference {
 /// The note of a run that has been compared with a user's files.
 constexpr std::string_view kComparedWithFiles = "compared with the files of --expect";
 
+/// A stored element's value. A NaN shows its bits, since two that differ are a mismatch.
+std::string element_text(ElementType type, const std::byte* element);
+
 /// Where the element at `index` comes in row-major order.
 std::int64_t flat_position(const Shape& index, const Shape& shape);
 

@@ -4,7 +4,7 @@
 #include "isa/program/program_file.hpp"
 #include "kernels/core/error.hpp"
 #include "kernels/core/file.hpp"
-#include "sim/run/npy.hpp"
+#include "sim/import/npy.hpp"
 
 namespace mlasim {
 

@@ -1,8 +1,21 @@
 #include "sim/run/recorder.hpp"
 
+#include <cstdlib>
 #include <cstring>
+#include <new>
 
 namespace mlasim {
+namespace {
+
+/// Where the memory is fresh, the thread that records into it pays for its pages, and not this one.
+template <class Byte>
+std::shared_ptr<Byte> zeros(std::size_t count) {
+  std::shared_ptr<Byte> bytes(static_cast<Byte*>(std::calloc(count, 1)), std::free);
+  if (!bytes) throw std::bad_alloc();
+  return bytes;
+}
+
+}  // namespace
 
 std::uint32_t original_of(const Program& program, std::uint32_t tensor) {
   while (program.tensors[tensor].alias_of != kNoIndex) tensor = program.tensors[tensor].alias_of;
@@ -14,10 +27,11 @@ void Recorder::start_frame(std::span<const Tensor> inputs) {
   for (std::size_t i = 0; i < recordings_.size(); ++i) {
     const ProgramTensor& tensor = program_.tensors[i];
     if (tensor.layer == kNoIndex || tensor.alias_of != kNoIndex || tensor.fused) continue;
-    const auto bytes = std::make_shared<std::vector<std::byte>>(tensor.byte_size());
-    recordings_[i] = {.bytes = {bytes, *bytes},
-                      .destination = *bytes,
-                      .written = std::vector<std::uint8_t>(element_count(tensor.shape))};
+    const auto size = static_cast<std::size_t>(tensor.byte_size());
+    const auto count = static_cast<std::size_t>(element_count(tensor.shape));
+    const std::shared_ptr<std::byte> bytes = zeros<std::byte>(size);
+    recordings_[i] = {
+        {bytes, {bytes.get(), size}}, {bytes.get(), size}, zeros<std::uint8_t>(count), count};
   }
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     recordings_[program_.inputs[i].tensor] = {.bytes = inputs[i].storage()};
@@ -37,7 +51,7 @@ void Recorder::record(const Slice& slice, std::span<const std::byte> elements) {
       for (std::size_t x = origin[2]; x < origin[2] + extents[2]; ++x, source += run * size) {
         const std::size_t first = ((n * frame[1] + y) * frame[2] + x) * frame[3] + origin[3];
         std::memcpy(&recording.destination[first * size], source, run * size);
-        std::memset(&recording.written[first], 1, run);
+        std::memset(recording.written.get() + first, 1, run);
       }
     }
   }
@@ -50,7 +64,8 @@ std::optional<Tensor> Recorder::value(std::uint32_t tensor) const {
 }
 
 std::span<const std::uint8_t> Recorder::written(std::uint32_t tensor) const {
-  return recordings_[original_of(program_, tensor)].written;
+  const Recording& recording = recordings_[original_of(program_, tensor)];
+  return {recording.written.get(), recording.elements};
 }
 
 std::vector<CapturedTensor> Recorder::capture() const {

@@ -35,8 +35,9 @@ class Recorder {
  private:
   struct Recording {
     SharedBytes bytes;
-    std::span<std::byte> destination;  ///< The same bytes, if instructions write them.
-    std::vector<std::uint8_t> written;
+    std::span<std::byte> destination;       ///< The same bytes, if instructions write them.
+    std::shared_ptr<std::uint8_t> written;  ///< A flag for each of so many elements.
+    std::size_t elements = 0;
   };
 
   const Program& program_;

@@ -29,9 +29,7 @@ std::vector<CoreCounter> used_counters(const Program& program) {
       for_each_in(seen_from(stream.core, signal.cores), [&](Place core) {
         if (signal.count > 0) used.emplace(core, false, signal.semaphore);
       });
-      Register written{};
-      if (const auto* op = std::get_if<Scalar>(&instruction.operation)) written = op->result;
-      if (const auto* op = std::get_if<Load>(&instruction.operation)) written = op->value;
+      const Register written = register_set_by(instruction.operation).value_or(Register{});
       if (written != Register{}) used.emplace(stream.core, true, static_cast<int>(written));
     }
   }
@@ -88,6 +86,12 @@ std::string CoreCounter::name() const {
 std::int64_t CoreCounter::value(const ChipView& chip) const {
   return is_register ? chip.register_value(core, static_cast<Register>(number))
                      : chip.semaphore(core, number);
+}
+
+std::optional<Register> register_set_by(const Operation& operation) {
+  if (const auto* scalar = std::get_if<Scalar>(&operation)) return scalar->result;
+  if (const auto* load = std::get_if<Load>(&operation)) return load->value;
+  return std::nullopt;
 }
 
 Subjects find_subjects(std::string_view text, const Program& program, const Machine& machine) {

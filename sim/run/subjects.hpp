@@ -3,6 +3,7 @@
 // What --watch and --dump can name.
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,9 @@ struct CoreCounter {
   std::string name() const;
   std::int64_t value(const ChipView& chip) const;
 };
+
+/// Only scalar instructions and loads set one.
+std::optional<Register> register_set_by(const Operation& operation);
 
 struct Subjects {
   std::vector<ArrayMirror> arrays;

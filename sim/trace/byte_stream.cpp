@@ -9,7 +9,9 @@
 #include <cstring>
 #include <system_error>
 
+#include "kernels/core/cancellation.hpp"
 #include "kernels/core/error.hpp"
+#include "kernels/core/text.hpp"
 
 namespace mlasim::trace {
 namespace {
@@ -17,7 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kBlockBytes = std::size_t{256} << 10;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::string describe(int error) { return std::generic_category().message(error); }
 
@@ -55,10 +56,11 @@ Input::Input(int descriptor, std::string name, std::function<void()> at_end)
   fill();
   require(!window().starts_with("\xFF\xFE") && !window().starts_with("\xFE\xFF"),
           "{}: is in UTF-16; save it as UTF-8", name_);
-  if (window().starts_with(kByteOrderMark)) take(kByteOrderMark.size());
+  take(window().size() - without_byte_order_mark(window()).size());
 }
 
 bool Input::fill() {
+  check_cancellation();
   const std::size_t kept = end_ - begin_;
   require(kept <= kMaxLineBytes, "{}: has a line of over {} MiB", name_, kMaxLineBytes >> 20);
   if (begin_ > 0) std::memmove(buffer_.data(), buffer_.data() + begin_, kept);
@@ -88,37 +90,20 @@ std::optional<std::string_view> Input::line() {
   return text.substr(0, length);
 }
 
-Output::Output(fs::path path) : path_(std::move(path)) {
-  std::error_code error;
-  // A rename would replace a device, a pipe or a link instead of writing to it.
-  const fs::file_status status = fs::symlink_status(path_, error);
-  if (!fs::exists(status) || fs::is_regular_file(status)) {
-    if (path_.has_parent_path()) fs::create_directories(path_.parent_path(), error);
-    temporary_ = fmt::format("{}.{}.tmp", path_.string(), ::getpid());
-  }
-  const char* mode = path_.extension() == ".gz" ? "wbe1" : "wbeT";
-  file_.reset(gzopen((temporary_.empty() ? path_ : temporary_).c_str(), mode));
-  if (!file_) refuse_write();
+Output::Output(const fs::path& path)
+    : staged_(path),
+      file_(gzopen(staged_.draft().c_str(), path.extension() == ".gz" ? "wbe1" : "wbeT")) {
+  if (!file_) staged_.refuse_write();
   gzbuffer(file_.get(), kBlockBytes);
 }
 
-Output::~Output() {
-  std::error_code ignored;
-  if (!temporary_.empty()) fs::remove(temporary_, ignored);
-}
-
 void Output::write(std::string_view text) {
-  if (gzfwrite(text.data(), 1, text.size(), file_.get()) != text.size()) refuse_write();
+  if (gzfwrite(text.data(), 1, text.size(), file_.get()) != text.size()) staged_.refuse_write();
 }
 
 void Output::commit() {
-  if (gzclose(file_.release()) != Z_OK) refuse_write();
-  if (!temporary_.empty() && ::rename(temporary_.c_str(), path_.c_str()) != 0) refuse_write();
-  temporary_.clear();
-}
-
-void Output::refuse_write() const {
-  refuse("{}: cannot write: {}", path_.string(), describe(errno));
+  if (gzclose(file_.release()) != Z_OK) staged_.refuse_write();
+  staged_.commit();
 }
 
 }  // namespace mlasim::trace

@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "kernels/core/staged_file.hpp"
 
 struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's own name.
 
@@ -59,19 +60,13 @@ class Input {
 /// A file that appears whole, at commit(), or not at all. A name that ends in .gz compresses it.
 class Output {
  public:
-  explicit Output(std::filesystem::path path);
-  ~Output();
-  Output(const Output&) = delete;
-  Output& operator=(const Output&) = delete;
+  explicit Output(const std::filesystem::path& path);
 
   void write(std::string_view text);
   void commit();
 
  private:
-  [[noreturn]] void refuse_write() const;
-
-  std::filesystem::path path_;
-  std::filesystem::path temporary_;  ///< Empty for a pipe or a device, and once committed.
+  StagedFile staged_;
   std::unique_ptr<gzFile_s, CloseGzip> file_;
 };
 

@@ -10,9 +10,7 @@ namespace {
 
 constexpr int kEvents = 10'000;
 
-bool is_of_instruction(const Event& event) {
-  return event.kind <= EventKind::kRead && !event.name.empty();
-}
+bool is_of_instruction(const Event& event) { return event.is_sequenced() && !event.name.empty(); }
 
 /// A source whose first events have been looked at, to see what kinds it has.
 class Preview {

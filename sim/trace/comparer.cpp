@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "kernels/core/error.hpp"
+#include "kernels/core/text.hpp"
 #include "sim/trace/diagnosis/diagnosis.hpp"
 #include "sim/trace/ending.hpp"
 #include "sim/trace/matching/bus_matcher.hpp"

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "kernels/core/tensor.hpp"
+#include "kernels/core/text.hpp"
 #include "sim/report/text.hpp"
 #include "sim/trace/matching/findings.hpp"
 

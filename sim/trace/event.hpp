@@ -79,6 +79,8 @@ struct Event {
     return {};
   }
   bool is_fact() const { return kind >= EventKind::kMachine; }
+  /// Whether its line has a sequence number.
+  bool is_sequenced() const { return kind <= EventKind::kRead; }
   bool is_transaction() const { return kind == EventKind::kWrite || kind == EventKind::kRead; }
 
   /// Makes it a blank event that keeps its buffers.

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "kernels/core/error.hpp"
+#include "kernels/core/text.hpp"
 #include "sim/trace/log_reader.hpp"
-#include "sim/trace/numbers.hpp"
 #include "sim/trace/waveform/fst.hpp"
 #include "sim/trace/waveform/sampler.hpp"
 #include "sim/trace/waveform/vcd_writer.hpp"

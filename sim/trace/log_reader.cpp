@@ -43,6 +43,13 @@ std::vector<std::string> group_names(std::string& pattern) {
   return names;
 }
 
+/// The groups that `key` lists, in lower case, as a rule knows them.
+std::vector<std::string> group_keys(const Section& table, std::string_view key) {
+  std::vector<std::string> keys = table.texts(key);
+  for (std::string& name : keys) name = lower_case(name);
+  return keys;
+}
+
 /// Gives a negative number `size` bytes, or more if it needs them.
 void extend_sign(std::vector<TraceByte>& number, std::size_t size) {
   constexpr TraceByte kOnes{0xFF};
@@ -58,8 +65,8 @@ class Rule {
   explicit Rule(const Section& table)
       : kind_(from_name<EventKind>("kind",
                                    kKinds.at(choose("kind", table.required_text("kind"), kKinds)))),
-        hex_(table.texts("hex")),
-        decimal_(table.texts("decimal")),
+        hex_(group_keys(table, "hex")),
+        decimal_(group_keys(table, "decimal")),
         bytes_(table.number("bytes")),
         base_(table.number("base").value_or(0)),
         period_(table.number("period").value_or(1)),

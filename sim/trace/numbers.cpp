@@ -1,10 +1,13 @@
 #include "sim/trace/numbers.hpp"
 
+#include <fmt/core.h>
 #include <fnmatch.h>
 
 #include <algorithm>
 #include <array>
-#include <charconv>
+#include <bit>
+
+#include "kernels/core/small_float.hpp"
 
 namespace mlasim::trace {
 namespace {
@@ -41,16 +44,19 @@ char digit(unsigned value, unsigned unknown) {
 }  // namespace
 
 std::optional<std::uint64_t> to_unsigned(std::string_view digits, int base) {
-  std::uint64_t value = 0;
-  const char* const first = digits.data();
-  const char* const last = first + digits.size();
-  const auto [end, error] = std::from_chars(first, last, value, base);
-  if (error != std::errc{} || end != last) return std::nullopt;
-  return value;
+  return to_number<std::uint64_t>(digits, base);
 }
 
 std::optional<std::uint64_t> to_unsigned(std::string_view text) {
   return has_hex_prefix(text) ? to_unsigned(text.substr(2), 16) : to_unsigned(text, 10);
+}
+
+std::optional<Interval> to_interval(std::string_view text) {
+  const std::size_t dash = text.find('-');
+  const auto first = to_unsigned(text.substr(0, dash));
+  const auto last = dash == std::string_view::npos ? first : to_unsigned(text.substr(dash + 1));
+  if (!first || !last || *first > *last) return std::nullopt;
+  return Interval{*first, *last};
 }
 
 bool read_hex(std::string_view text, std::vector<TraceByte>& bytes) {
@@ -130,6 +136,13 @@ std::optional<std::vector<TraceByte>> field_number(std::string_view value) {
   return bytes;
 }
 
+std::string spelled_element(ElementType type, std::int64_t bits) {
+  if (type == ElementType::kFloat64) return fmt::format("{}", std::bit_cast<double>(bits));
+  if (is_small_float(type)) return fmt::format("{}", static_cast<float>(decode_float(type, bits)));
+  if (!is_float(type)) return std::to_string(bits);
+  return fmt::format("{}", std::bit_cast<float>(static_cast<std::int32_t>(bits)));
+}
+
 std::vector<std::int64_t> to_list(std::string_view text) {
   std::vector<std::int64_t> list;
   while (const auto number = to_unsigned(text.substr(0, text.find(',')), 10)) {
@@ -147,14 +160,6 @@ bool matches(std::string_view pattern, std::string_view text) {
     escaped += letter;
   }
   return fnmatch(escaped.c_str(), std::string(text).c_str(), FNM_CASEFOLD) == 0;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string result(text);
-  for (char& letter : result) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return result;
 }
 
 }  // namespace mlasim::trace

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/core/element_type.hpp"
+#include "kernels/core/text.hpp"
 #include "sim/trace/event.hpp"
 
 namespace mlasim::trace {
@@ -17,6 +19,15 @@ namespace mlasim::trace {
 std::optional<std::uint64_t> to_unsigned(std::string_view digits, int base);
 /// In decimal, or in hexadecimal after 0x.
 std::optional<std::uint64_t> to_unsigned(std::string_view text);
+
+/// Both ends are included.
+struct Interval {
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+};
+
+/// FIRST-LAST, or a single number. Nothing if it runs backwards.
+std::optional<Interval> to_interval(std::string_view text);
 
 /// Hexadecimal digits, perhaps after 'h and with _ between them, as bytes from the least
 /// significant. An x or a z makes four unknown bits, so 0x is two digits and no prefix. Returns
@@ -35,13 +46,13 @@ bool apply_strobe(std::span<const TraceByte> strobe, std::span<TraceByte> bytes)
 /// number has 64 bits.
 std::optional<std::vector<TraceByte>> field_number(std::string_view value);
 
+/// `bits` is an integer's value, or a float's encoding.
+std::string spelled_element(ElementType type, std::int64_t bits);
+
 /// Numbers between commas, up to the first that is not one.
 std::vector<std::int64_t> to_list(std::string_view text);
 
 /// Whether `text` is `pattern`, in which `*` stands for any text.
 bool matches(std::string_view pattern, std::string_view text);
-
-/// ASCII letters only.
-std::string lower_case(std::string_view text);
 
 }  // namespace mlasim::trace

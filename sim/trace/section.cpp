@@ -1,45 +1,40 @@
 #include "sim/trace/section.hpp"
 
-#include <toml++/toml.h>
-
 #include <algorithm>
 
+#include <set>
 #include "kernels/core/error.hpp"
 #include "kernels/core/file.hpp"
 #include "kernels/core/names.hpp"
+#include "kernels/core/text.hpp"
+#include "kernels/core/toml.hpp"
 #include "sim/trace/numbers.hpp"
 
 namespace mlasim::trace {
 namespace {
 
-std::string text_of(const toml::node& node) {
-  if (const auto* text = node.as_string()) return text->get();
-  if (const auto* whole = node.as_integer()) return std::to_string(whole->get());
-  if (const auto* real = node.as_floating_point()) return fmt::format("{}", real->get());
-  if (const auto* on = node.as_boolean()) return on->get() ? "true" : "false";
-  refuse("takes text, a number, or a list of those");
+std::string text_of(const TomlNode& node) {
+  const std::optional<std::string> text = node.text();
+  if (!text) refuse("takes text, a number, or a list of those");
+  return *text;
 }
 
-Section convert(const toml::table& table, const std::string& key, const std::string& file) {
-  Section section{key, key.empty() ? file : fmt::format("{}:{}", file, table.source().begin.line)};
-  for (const auto& [name, node] : table) {
-    const std::string lower = lower_case(name.str());
-    require(section.find(lower) == nullptr, "{}: '{}' is set twice", section.where, lower);
-    if (const auto* inner = node.as_table()) {
-      section.sections.push_back(convert(*inner, lower, file));
-    } else if (node.is_array_of_tables()) {
-      for (const toml::node& each : *node.as_array()) {
-        section.sections.push_back(convert(*each.as_table(), lower, file));
-      }
-    } else {
-      Section::Entry& entry =
-          section.entries.emplace_back(Section::Entry{lower, {}, node.is_array()});
-      const toml::node& value = node;
-      within(fmt::format("{}:{}: {}", file, node.source().begin.line, lower), [&] {
-        if (!entry.is_list) return entry.values.push_back(text_of(value));
-        for (const toml::node& each : *value.as_array()) entry.values.push_back(text_of(each));
-      });
+Section convert(const TomlNode& table, const std::string& key) {
+  Section section{key, table.where};
+  std::set<std::string> keys_of_entries;
+  for (const TomlNode& node : table.items) {
+    const std::string lower = lower_case(node.key);
+    require(!keys_of_entries.contains(lower), "{}: '{}' is set twice", section.where, lower);
+    const std::span items = node.is_list() ? std::span(node.items) : std::span(&node, 1);
+    if (!items.empty() && std::ranges::all_of(items, &TomlNode::is_table)) {
+      for (const TomlNode& inner : items) section.sections.push_back(convert(inner, lower));
+      continue;
     }
+    Section::Entry entry{lower, {}, node.is_list()};
+    within(node.where + ": " + lower,
+           [&] { std::ranges::transform(items, std::back_inserter(entry.values), text_of); });
+    section.entries.push_back(std::move(entry));
+    keys_of_entries.insert(lower);
   }
   return section;
 }
@@ -47,20 +42,7 @@ Section convert(const toml::table& table, const std::string& key, const std::str
 }  // namespace
 
 Section Section::load(const std::filesystem::path& path, int latest_version) {
-  Section root;
-  try {
-    root = convert(toml::parse(read_text(path)), "", path.string());
-  } catch (const toml::parse_error& error) {
-    refuse("{}:{}: not valid TOML: {}", path.string(), error.source().begin.line,
-           error.description());
-  }
-  const std::uint64_t version =
-      within(root.where, [&] { return root.number("version"); }).value_or(1);
-  require(version >= 1 && std::cmp_less_equal(version, latest_version),
-          "{}: has version {}, but this mlasim reads up to version {}", root.where, version,
-          latest_version);
-  std::erase_if(root.entries, [](const Entry& entry) { return entry.key == "version"; });
-  return root;
+  return convert(parse_toml(read_text(path), path.string(), latest_version), "");
 }
 
 void Section::allow_only(std::span<const char* const> keys) const {

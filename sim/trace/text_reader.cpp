@@ -161,7 +161,7 @@ bool parse_line(std::string_view line, Event& event) {
     require(event.is_transaction() || !event.name.empty(),
             "only a write or a read may lack a unit");
   }
-  if (event.kind <= EventKind::kRead) event.sequence = words.count("the sequence number");
+  if (event.is_sequenced()) event.sequence = words.count("the sequence number");
   if (event.is_transaction()) read_transaction(words, event);
   while (!words.at_end()) words.field(event.fields.emplace_back());
   if (event.kind == EventKind::kEnd) has_stopped(event);

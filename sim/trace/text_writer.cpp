@@ -56,7 +56,7 @@ void append_line(const Event& event, std::string& line) {
   line += name_of(event.kind);
   if (!event.is_fact()) append_count(event.cycle, line);
   if (event.kind != EventKind::kEnd) append_name(event.name, line);
-  if (event.kind <= EventKind::kRead) append_count(event.sequence, line);
+  if (event.is_sequenced()) append_count(event.sequence, line);
   if (event.is_transaction()) append_transaction(event, line);
   for (const auto& [key, value] : event.fields) {
     append_name(key, line);

@@ -5,10 +5,11 @@
 
 #include <algorithm>
 
-#include "isa/machine/description.hpp"
+#include "isa/machine/parameters.hpp"
 #include "isa/program/assembly.hpp"
 #include "isa/program/topology.hpp"
 #include "isa/program/word.hpp"
+#include "sim/run/subjects.hpp"
 
 namespace mlasim::trace {
 namespace {
@@ -29,12 +30,27 @@ class Checksum {
   uLong value_ = 0;
 };
 
+/// The word that a fingerprint sums. Stored traces name their program by it, so it is fixed: a
+/// table has zeros for its usual count, and a weight order is last, where the usual one is a zero
+/// too.
+Word identity_word(Instruction instruction) {
+  auto* const table = std::get_if<Table>(&instruction.operation);
+  if (table != nullptr && table->count == Table::kEntries) table->count = 0;
+  Word word = encode(instruction);
+  if (unit_of(instruction.operation) != UnitKind::kArray) return word;
+  for (const WordField& field : word_fields(instruction.operation.index())) {
+    if (field.name != "weight_order") continue;
+    std::rotate(word.begin() + field.position, word.begin() + field.position + 1, word.end());
+  }
+  return word;
+}
+
 /// Of all that the hardware sees, so renaming a layer changes nothing.
 std::string fingerprint(const Program& program) {
   Checksum sum;
   for (const Stream& stream : program.streams) {
     sum.add(to_string(stream.core));
-    for (const Instruction& instruction : stream.instructions) sum.add(encode(instruction));
+    for (const Instruction& instruction : stream.instructions) sum.add(identity_word(instruction));
   }
   for (const Constant& constant : program.constants) {
     sum.add(std::to_string(constant.offset));
@@ -71,7 +87,7 @@ std::string unit_name(Place core, UnitKind unit) {
 
 std::vector<Event> identity_events(const Program& program, const Machine& machine) {
   Checksum parameters;
-  parameters.add(to_toml(machine));
+  parameters.add(identity_toml(machine));
   return {
       {.kind = EventKind::kMachine, .name = parameters.text(), .fields = {{"name", machine.name}}},
       {.kind = EventKind::kProgram, .name = fingerprint(program)}};
@@ -187,12 +203,10 @@ void Tracer::put_retirement(const Commit& commit, const ChipView& chip) {
   event_.fields = {{"pc", std::to_string(commit.position)},
                    {"op", std::string(mnemonic(commit.operation))}};
   if (event_.cycle != kNone) event_.fields.push_back({"start", std::to_string(commit.start.count)});
-  const auto* scalar = std::get_if<Scalar>(&commit.operation);
-  const auto* load = std::get_if<Load>(&commit.operation);
-  if (scalar != nullptr || (load != nullptr && chip.has_values())) {
-    const Register result = scalar != nullptr ? scalar->result : load->value;
+  const std::optional<Register> result = register_set_by(commit.operation);
+  if (result && (chip.has_values() || !std::holds_alternative<Load>(commit.operation))) {
     event_.fields.push_back(
-        {"value", std::to_string(chip.register_value(commit.stream.core, result))});
+        {"value", std::to_string(chip.register_value(commit.stream.core, *result))});
   }
   sink_.put(event_);
 }

@@ -17,13 +17,14 @@ set(products ${package})
 find_program(VERILATOR verilator)
 if(VERILATOR)
   set(plugin ${PROJECT_BINARY_DIR}/mlasim_tile.so)
+  list(JOIN CMAKE_CXX_COMPILER_LAUNCHER " " launcher)
   file(GLOB sources CONFIGURE_DEPENDS ${rtl}/*)
   add_custom_command(OUTPUT ${plugin}
-    COMMAND ${CMAKE_COMMAND} -E env OBJCACHE=${CMAKE_CXX_COMPILER_LAUNCHER}
+    COMMAND ${CMAKE_COMMAND} -E env "OBJCACHE=${launcher}"
             ${CMAKE_CURRENT_SOURCE_DIR}/build-plugin ${plugin} ${package} -F ${rtl}/tile.f
     DEPENDS ${package} ${sources} build-plugin plugin.cpp
             ${PROJECT_SOURCE_DIR}/sim/cosim/plugin_interface.hpp
-    COMMENT "Verilating the tile")
+    COMMENT "Verilating the tile" VERBATIM)
   list(APPEND products ${plugin})
 else()
   message(STATUS "Verilator is not installed, so `mlasim cosim` will have no tile")

@@ -36,8 +36,8 @@ std::string constant_name(std::string_view group, std::string_view name) {
 }
 
 std::string member_name(const std::string& field) {
-  static const std::set<std::string> keywords{"input", "output", "packed", "semaphore",
-                                              "table", "type",   "wait"};
+  static const std::set<std::string> keywords{"function",  "real",  "input", "output", "packed",
+                                              "semaphore", "table", "type",  "wait"};
   return keywords.contains(field) ? field + "_" : field;
 }
 

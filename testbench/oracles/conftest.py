@@ -12,3 +12,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "seed" in metafunc.fixturenames:
         metafunc.parametrize("seed", range(metafunc.config.getoption("seeds")))
+    if "large_seed" in metafunc.fixturenames:
+        # These models hold a dozen operators each, so they get one seed in eight.
+        metafunc.parametrize("large_seed", range(-(-metafunc.config.getoption("seeds") // 8)))

@@ -22,6 +22,8 @@ def probabilities(dtype: str) -> Encoding:
 
 
 class RandomLayers(ModelBuilder):
+    spread = SPREAD
+
     def __init__(self, seed: str, dtype: str, for_micro: bool) -> None:
         super().__init__()
         self.dice = Dice(seed)
@@ -114,7 +116,7 @@ class RandomLayers(ModelBuilder):
         return self.apply("FULLY_CONNECTED", inputs, [*rows, filters], result, options)
 
     def combine(self, name: str, a: Tensor, b: Tensor) -> Tensor:
-        scale = a.scale * b.scale * SPREAD if name == "Mul" else max(a.scale, b.scale)
+        scale = a.scale * b.scale * self.spread if name == "Mul" else max(a.scale, b.scale)
         shape = np.broadcast_shapes(a.shape, b.shape)
         options = self._options(name + "Options")
         return self.apply(name.upper(), [a, b], shape, self._near(scale), options)

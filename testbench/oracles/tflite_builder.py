@@ -1,6 +1,6 @@
 """Writes .tflite files with LiteRT's own schema, so that they owe nothing to our importer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,7 +35,7 @@ class Tensor:
 
     @property
     def scale(self) -> float:
-        return self.encoding.scales[0]
+        return self.encoding.scales[0] if self.encoding.scales else 1.0
 
 
 def table(name: str, /, **fields: object) -> Any:
@@ -75,12 +75,32 @@ class ModelBuilder:
         return tensor
 
     def constant(self, value: Array, encoding: Encoding) -> Tensor:
-        data = np.frombuffer(value.astype(encoding.dtype).tobytes(), np.uint8)
+        if encoding.dtype == "int4":
+            halves = np.append(value, [0] * (value.size % 2)).astype(np.uint8) & 15
+            data = halves[::2] | halves[1::2] << 4
+        else:
+            data = np.frombuffer(value.astype(encoding.dtype).tobytes(), np.uint8)
         self._model.buffers.append(table("Buffer", data=data))
         return self._tensor(value.shape, encoding, len(self._model.buffers) - 1)
 
     def integers(self, values: object, dtype: str = "int32") -> Tensor:
         return self.constant(np.array(values), Encoding(dtype))
+
+    def variable(self, shape: Shape, encoding: Encoding) -> Tensor:
+        tensor = self._tensor(shape, encoding)
+        self._graph.tensors[-1].isVariable = True
+        return tensor
+
+    def subgraph(self, like: Sequence[Tensor], build: Callable[..., Sequence[Tensor]]) -> int:
+        """The index of a new subgraph, which `build` makes from inputs like those given."""
+        outer, index = self._graph, len(self._model.subgraphs)
+        self._graph = table("SubGraph", tensors=[], inputs=[], outputs=[], operators=[])
+        self._model.subgraphs.append(self._graph)
+        inputs = [self._tensor(tensor.shape, tensor.encoding) for tensor in like]
+        self._graph.inputs = [tensor.index for tensor in inputs]
+        self._graph.outputs = [tensor.index for tensor in build(*inputs)]
+        self._graph = outer
+        return index
 
     def apply(
         self,
@@ -91,26 +111,42 @@ class ModelBuilder:
         options: Any = None,
     ) -> Tensor:
         """Adds an operator, and returns its result. None stands for an absent input."""
-        code = getattr(schema.BuiltinOperator, operator)
-        result = self._tensor(tuple(shape), encoding)
+        return self.apply_all(operator, inputs, [(shape, encoding)], options)[0]
+
+    def apply_all(
+        self,
+        operator: str,
+        inputs: Sequence[Tensor | None],
+        results: Sequence[tuple[Sequence[int], Encoding]],
+        options: Any = None,
+        intermediates: Sequence[Encoding] = (),
+    ) -> list[Tensor]:
+        """For any number of results. Options that are bytes make it a custom operator."""
+        custom = isinstance(options, bytes)
+        code = getattr(schema.BuiltinOperator, "CUSTOM" if custom else operator)
+        outputs = [self._tensor(tuple(shape), encoding) for shape, encoding in results]
         stored = table(
             "Operator",
             opcodeIndex=len(self._model.operatorCodes),
             inputs=[tensor.index if tensor else -1 for tensor in inputs],
-            outputs=[result.index],
+            outputs=[tensor.index for tensor in outputs],
+            intermediates=[self._tensor((0,), each).index for each in intermediates] or None,
         )
-        if options is not None:
+        entry = table("OperatorCode", deprecatedBuiltinCode=min(code, 127), builtinCode=code)
+        if operator == "BROADCAST_TO":
+            entry.version = 2  # LiteRT has no version 1.
+        if custom:
+            entry.customCode, stored.customOptions = operator, list(options)
+        elif options is not None:
             kind = type(options).__name__.removesuffix("T")
             stored.builtinOptionsType = getattr(schema.BuiltinOptions, kind)
             stored.builtinOptions = options
         self._graph.operators.append(stored)
-        self._model.operatorCodes.append(
-            table("OperatorCode", deprecatedBuiltinCode=min(code, 127), builtinCode=code)
-        )
-        return result
+        self._model.operatorCodes.append(entry)
+        return outputs
 
-    def finish(self, outputs: Sequence[Tensor]) -> bytes:
+    def finish(self, outputs: Sequence[Tensor], identifier: bytes = b"TFL3") -> bytes:
         self._graph.outputs = [tensor.index for tensor in outputs]
         builder = flatbuffers.Builder()
-        builder.Finish(self._model.Pack(builder), file_identifier=b"TFL3")
+        builder.Finish(self._model.Pack(builder), file_identifier=identifier)
         return bytes(builder.Output())

@@ -10,18 +10,6 @@ namespace {
 using enum AluOp;
 using enum ElementType;
 
-/// Combines the axes along which `output` is smaller: the channels, or else rows and columns.
-Kernel& add_reduction(Legalizer& to, Reduction op, const View& input, const View& output) {
-  Kernel& kernel = to.add_kernel(output, {input});
-  if (output.frame[kChannels] < input.frame[kChannels]) {
-    kernel.head = {.operation = Reduce{.op = op}, .group_inputs = input.frame[kChannels]};
-  } else {
-    const auto [batch, rows, columns, channels] = steps_in(input.frame, output.frame);
-    kernel.head = {Pool{.op = op}, {WindowAxis{.size = rows}, WindowAxis{.size = columns}}};
-  }
-  return kernel;
-}
-
 /// The frames before and after each pass that takes `shape` to `kept`. One will do for the pixels
 /// of an image or for the last axis; otherwise each run of neighbouring axes has its own.
 std::vector<std::pair<Index, Index>> passes_between(Shape shape, const Shape& kept) {
@@ -78,6 +66,17 @@ void invert_mantissa(Recipe& recipe, Term sum) {
 }
 
 }  // namespace
+
+Kernel& add_reduction(Legalizer& to, Reduction op, const View& input, const View& output) {
+  Kernel& kernel = to.add_kernel(output, {input});
+  if (output.frame[kChannels] < input.frame[kChannels]) {
+    kernel.head = {.operation = Reduce{.op = op}, .group_inputs = input.frame[kChannels]};
+  } else {
+    const auto [batch, rows, columns, channels] = steps_in(input.frame, output.frame);
+    kernel.head = {Pool{.op = op}, {WindowAxis{.size = rows}, WindowAxis{.size = columns}}};
+  }
+  return kernel;
+}
 
 void mean(Legalizer& to) {
   const GraphTensor& input = to.operand(0);

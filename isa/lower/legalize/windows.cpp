@@ -38,9 +38,12 @@ Head product(const Legalizer& to, std::int64_t group_inputs, std::int64_t group_
                       .start = has_bias ? Start::kBias : Start::kZero,
                       .input_zero_point = static_cast<std::int16_t>(zero_point_of(to.operand(0))),
                       .weight_zero_point = static_cast<std::int16_t>(zero_point_of(weights))}};
-  return {operation,        {},
-          group_inputs,     group_outputs,
-          weights.constant, has_bias ? to.operand(2).constant : std::nullopt};
+  return {.operation = operation,
+          .group_inputs = group_inputs,
+          .group_outputs = group_outputs,
+          .weights = weights.constant,
+          .bias = has_bias ? to.operand(2).constant : std::nullopt,
+          .layout = std::is_same_v<Op, Conv> ? Head::Layout::kFilters : Head::Layout::kTaps};
 }
 
 void requantize_sums(const Legalizer& to, Kernel& kernel) {

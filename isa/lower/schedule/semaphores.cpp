@@ -16,7 +16,7 @@ std::optional<int> SemaphorePool::take(std::span<const VectorClock> senders,
     return follows(waiter) && (same_sender || std::ranges::all_of(senders, follows));
   });
   if (use == uses_.end()) {
-    if (semaphores::kPool + std::ssize(uses_) == kSemaphores) return std::nullopt;
+    if (semaphores::kPool + std::ssize(uses_) == semaphores::kArrival) return std::nullopt;
     use = uses_.emplace(use);
   }
   *use = next;

@@ -14,7 +14,7 @@ namespace mlasim::lowering {
 
 namespace semaphores {
 
-constexpr int kWorkingUnits = kUnitKinds - 1;  ///< Compiled code never uses the sequencer.
+constexpr int kWorkingUnits = kUnitKinds - 1;  ///< A block never uses the sequencer.
 constexpr int kMostEngines = 8;
 
 constexpr int kFromOwnCore = 0;
@@ -22,6 +22,9 @@ constexpr int kFromEngines = kFromOwnCore + kWorkingUnits * kWorkingUnits;
 constexpr int kBarrier = kFromEngines + kMostEngines * kWorkingUnits;
 constexpr int kAfterBarrier = kBarrier + 1;
 constexpr int kPool = kAfterBarrier + kWorkingUnits;
+/// These two are for the barriers between blocks.
+constexpr int kArrival = kSemaphores - 2;
+constexpr int kRelease = kSemaphores - 1;
 
 constexpr int number_of(UnitKind kind) { return static_cast<int>(kind) - 1; }
 constexpr int after_barrier(UnitKind waiter) { return kAfterBarrier + number_of(waiter); }

@@ -1,7 +1,7 @@
 #include "isa/lower/schedule/stream_builder.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <ranges>
 
 namespace mlasim::lowering {
 namespace {
@@ -19,69 +19,79 @@ bool heighten(Place& a, Place b) {
   return true;
 }
 
-}  // namespace
-
-std::uint32_t StreamBuilder::add(const Operation& operation, std::uint32_t layer,
-                                 const std::optional<Slice>& slice) {
-  stream_.instructions.push_back({.operation = operation, .layer = layer});
-  if (slice) {
-    stream_.instructions.back().slice = static_cast<std::uint32_t>(stream_.slices.size());
-    stream_.slices.push_back(*slice);
+/// How many are not the first of their instruction.
+template <class T>
+std::size_t count_extra(const std::vector<Attached<T>>& sorted) {
+  std::size_t count = 0;
+  for (std::size_t i = 1; i < sorted.size(); ++i) {
+    if (sorted[i].position == sorted[i - 1].position) ++count;
   }
-  return static_cast<std::uint32_t>(stream_.instructions.size() - 1);
+  return count;
 }
 
-void StreamBuilder::add_wait(Wait wait) {
-  Wait& own = stream_.instructions.back().wait;
-  if (own.count > 0) {
-    extra_waits_.push_back({static_cast<std::uint32_t>(stream_.instructions.size() - 1), own});
-  }
-  own = wait;
-}
-
-void StreamBuilder::merge_signals() {
-  std::ranges::sort(signals_, {}, [](const Attached<Signal>& signal) {
-    return std::tuple(signal.position, signal.value.semaphore, signal.value.cores);
+/// Sorts them, and joins those of an instruction that go to a rectangle of tiles.
+void merge(std::vector<Attached<Signal>>& signals) {
+  std::ranges::sort(signals, {}, [](const Attached<Signal>& attached) {
+    const auto& [position, signal] = attached;
+    const Place to = signal.cores;
+    return std::uint64_t{position} << 32 | std::uint64_t{signal.semaphore} << 24 |
+           static_cast<std::uint64_t>(to.kind) << 16 | std::uint64_t{to.row} << 8 | to.column;
   });
   for (const auto extend : {widen, heighten}) {
-    std::vector<Attached<Signal>> merged;
-    for (const auto& [position, signal] : signals_) {
-      const bool alike = !merged.empty() && merged.back().position == position &&
-                         merged.back().value.semaphore == signal.semaphore &&
-                         merged.back().value.cores.kind == PlaceKind::kTile &&
-                         signal.cores.kind == PlaceKind::kTile;
-      if (!alike || !extend(merged.back().value.cores, signal.cores)) {
-        merged.push_back({position, signal});
-      }
+    const auto absorbs = [&](Attached<Signal>& last, const Attached<Signal>& next) {
+      return last.position == next.position && last.value.semaphore == next.value.semaphore &&
+             last.value.cores.kind == PlaceKind::kTile &&
+             next.value.cores.kind == PlaceKind::kTile &&
+             extend(last.value.cores, next.value.cores);
+    };
+    std::size_t kept = 0;
+    for (const Attached<Signal>& signal : signals) {
+      if (kept == 0 || !absorbs(signals[kept - 1], signal)) signals[kept++] = signal;
     }
-    signals_ = std::move(merged);
-  }
-  for (auto& [position, signal] : signals_) {
-    if (signal.cores == stream_.core) signal.cores = kLocal;
+    signals.resize(kept);
   }
 }
 
-Stream StreamBuilder::finish() && {
-  merge_signals();
-  std::vector<Instruction> all;
-  all.reserve(stream_.instructions.size() + extra_waits_.size() + signals_.size());
-  auto wait = extra_waits_.begin();
-  auto signal = signals_.begin();
-  for (std::uint32_t position = 0; position < stream_.instructions.size(); ++position) {
-    const Instruction& instruction = stream_.instructions[position];
+}  // namespace
+
+const Operation& StreamBuilder::add(const Operation& operation, std::uint32_t layer,
+                                    const std::optional<Slice>& slice) {
+  if (pages_.empty() || pages_.back().size() == pages_.back().capacity()) {
+    pages_.emplace_back().reserve(16 + size_ / 4);
+  }
+  ++size_;
+  Instruction& instruction = pages_.back().emplace_back(operation, Wait{}, Signal{}, layer);
+  if (slice) {
+    instruction.slice = static_cast<std::uint32_t>(stream_.slices.size());
+    stream_.slices.push_back(*slice);
+  }
+  return instruction.operation;
+}
+
+Stream StreamBuilder::finish(Synchronization synchronization) && {
+  auto& [waits, signals] = synchronization;
+  merge(signals);
+  std::vector<Instruction>& all = stream_.instructions;
+  all.reserve(size_ + count_extra(waits) + count_extra(signals));
+  auto wait = waits.begin();
+  auto signal = signals.begin();
+  std::uint32_t position = 0;
+  for (Instruction& instruction : pages_ | std::views::join) {
     const Sync sync{unit_of(instruction.operation)};
-    for (; wait != extra_waits_.end() && wait->position == position; ++wait) {
-      all.push_back({.operation = sync, .wait = wait->value, .layer = instruction.layer});
+    for (; wait != waits.end() && wait->position == position; ++wait) {
+      if (instruction.wait.count > 0)
+        all.emplace_back(sync, instruction.wait, Signal{}, instruction.layer);
+      instruction.wait = wait->value;
     }
     all.push_back(instruction);
-    for (; signal != signals_.end() && signal->position == position; ++signal) {
-      if (all.back().signal.count > 0) {
-        all.push_back({.operation = sync, .layer = instruction.layer});
-      }
+    for (; signal != signals.end() && signal->position == position; ++signal) {
+      if (all.back().signal.count > 0) all.emplace_back(sync, Wait{}, Signal{}, instruction.layer);
       all.back().signal = signal->value;
+      if (signal->value.cores == stream_.core) all.back().signal.cores = kLocal;
     }
+    ++position;
   }
-  stream_.instructions = std::move(all);
+  pages_.clear();
   return std::move(stream_);
 }
 

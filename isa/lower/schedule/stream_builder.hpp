@@ -7,35 +7,35 @@
 
 namespace mlasim::lowering {
 
+template <class T>
+struct Attached {
+  std::uint32_t position = 0;  ///< Of an instruction in its stream, not counting syncs.
+  T value;
+};
+
+/// What one stream's instructions wait for and signal.
+struct Synchronization {
+  std::vector<Attached<Wait>> waits;      ///< By position.
+  std::vector<Attached<Signal>> signals;  ///< In any order, and each to a single core.
+};
+
 /// A stream whose instructions can be given any number of waits and signals. A word has room for
 /// one of each, and the rest become syncs on the same unit, just before and just after it.
 class StreamBuilder {
  public:
   explicit StreamBuilder(Place core) : stream_{core} {}
 
-  Place core() const { return stream_.core; }
-
-  /// Returns the instruction's position, not counting syncs.
-  std::uint32_t add(const Operation& operation, std::uint32_t layer,
-                    const std::optional<Slice>& slice);
-  /// To the instruction that was added last.
-  void add_wait(Wait wait);
-  void add_signal(std::uint32_t position, Signal signal) { signals_.push_back({position, signal}); }
-
-  Stream finish() &&;
+  std::uint32_t size() const { return size_; }
+  /// Returns its own copy of the operation, which stays where it is until finish().
+  const Operation& add(const Operation& operation, std::uint32_t layer,
+                       const std::optional<Slice>& slice);
+  Stream finish(Synchronization synchronization) &&;
 
  private:
-  template <class T>
-  struct Attached {
-    std::uint32_t position = 0;
-    T value;
-  };
-
-  void merge_signals();
-
   Stream stream_;
-  std::vector<Attached<Wait>> extra_waits_;
-  std::vector<Attached<Signal>> signals_;
+  /// They grow with the stream, so that the room of a few finished streams can hold the next.
+  std::vector<std::vector<Instruction>> pages_;
+  std::uint32_t size_ = 0;
 };
 
 }  // namespace mlasim::lowering

@@ -5,6 +5,8 @@
 
 #include "kernels/graph/operators/families.hpp"
 #include "kernels/graph/operators/rules.hpp"
+#include "kernels/graph/operators/tflite/expansions.hpp"
+#include "kernels/graph/operators/tflite/recipes.hpp"
 
 namespace mlasim::operators {
 namespace {
@@ -63,8 +65,13 @@ std::vector<Operator> activations() {
        .inputs = {"input"},
        .attributes = {{"beta", 1.0, "a factor on the input"},
                       {"table", Integers{},
-                       "the exponential x 2^31, for 0 to 255 steps below the row's maximum"}},
-       .shape_rule = softmax_shape},
+                       "the exponential x 2^31, for 0 to 255 steps below the row's maximum"},
+                      optional_attribute("runtime", std::string(),
+                                         "whose int16 tables: tflite-micro or litert")},
+       .shape_rule = softmax_shape,
+       .expansion = lite::expand_softmax,
+       .is_primitive = lite::takes_bytes,
+       .types = lite::kReal},
       {.name = "tflite.logistic",
        .summary = "1 / (1 + e^-x).",
        .inputs = {"input"},
@@ -72,7 +79,10 @@ std::vector<Operator> activations() {
                                        "compute in 32-bit fixed point, or in float32"),
                       {"table", Integers{},
                        "the stored result for each stored input, from the least"}},
-       .shape_rule = logistic_shape},
+       .shape_rule = logistic_shape,
+       .expansion = lite::expand_logistic,
+       .is_primitive = lite::takes_bytes,
+       .types = lite::kReal},
   };
 }
 
@@ -81,16 +91,8 @@ std::vector<Operator> activations() {
 namespace mlasim {
 
 SoftmaxScaling softmax_scaling_of(const Graph& graph, const Node& node) {
-  constexpr int kFractionBits = 26;
-  const double step = node.get<double>("beta") * operators::scale_of(graph.tensor(node.inputs[0]));
-  const double factor = std::ldexp(step, kFractionBits);
-  require(factor >= 1, "beta x the input's scale is {}, but must be at least 2^-{}", step,
-          kFractionBits);
-  // From 2^30 up the radius is zero, so every greater factor gives the same results.
-  const Multiplier multiplier = to_multiplier(std::min(factor, 0x1p30));
-  const int left_shift = 31 - multiplier.shift;
-  // The greatest difference that is at most 31 in Q5 once shifted.
-  return {multiplier.value, left_shift, (31 << kFractionBits) >> left_shift};
+  return lite::softmax_scaling(node.get<double>("beta") *
+                               operators::scale_of(graph.tensor(node.inputs[0])));
 }
 
 }  // namespace mlasim

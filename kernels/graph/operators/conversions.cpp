@@ -2,6 +2,7 @@
 
 #include "kernels/graph/operators/families.hpp"
 #include "kernels/graph/operators/rules.hpp"
+#include "kernels/graph/operators/tflite/expansions.hpp"
 
 namespace mlasim::operators {
 namespace {
@@ -36,6 +37,16 @@ Shape dequantize_shape(const Graph& graph, const Node& node, const ResultInfo& r
   return input.shape;
 }
 
+bool has_one_scale(const Graph& /*graph*/, const Node& /*node*/, const ResultInfo& result) {
+  return result.quantization.scales.size() <= 1;
+}
+
+bool is_plain_integer(const Graph& graph, const Node& node, const ResultInfo& /*result*/) {
+  const GraphTensor& input = operand(graph, node, 0);
+  return input.quantization.scales.size() <= 1 && input.type != kInt4 &&
+         !is_small_float(input.type);
+}
+
 }  // namespace
 
 std::vector<Operator> conversions() {
@@ -45,11 +56,17 @@ std::vector<Operator> conversions() {
        .inputs = {"input"},
        .attributes = requantization_attributes(),
        .shape_rule = quantize_shape,
-       .factor_rule = quantize_factor},
+       .factor_rule = quantize_factor,
+       .expansion = lite::expand_quantize,
+       .is_primitive = has_one_scale,
+       .types = "int8, uint8, int16, int32, float32"},
       {.name = "tflite.dequantize",
-       .summary = "The real values of integers, as float32.",
+       .summary = "The real values of integers or narrow floats, as float32.",
        .inputs = {"input"},
-       .shape_rule = dequantize_shape},
+       .shape_rule = dequantize_shape,
+       .expansion = lite::expand_dequantize,
+       .is_primitive = is_plain_integer,
+       .types = "int4, int8, uint8, int16, float16, bfloat16"},
   };
 }
 

@@ -1,17 +1,17 @@
-// Operators that sum the products of an input with constant weights.
+// Operators that sum the products of an input with weights.
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "kernels/graph/operators/families.hpp"
 #include "kernels/graph/operators/rules.hpp"
+#include "kernels/graph/operators/tflite/expansions.hpp"
 
 namespace mlasim::operators {
 namespace {
 
 void check_bias(const GraphTensor& bias, std::int64_t channels) {
   require_type("the bias", bias.type, {ElementType::kInt32});
-  require(bias.constant.has_value(), "the bias must be constant");
   require(element_count(bias.shape) == channels, "{} output channels, but the bias has {}",
           channels, element_count(bias.shape));
 }
@@ -25,7 +25,6 @@ const Shape& checked_weights(const Graph& graph, const Node& node, const ResultI
   const GraphTensor& weights = operand(graph, node, 1);
   require_type("the weights", weights.type, {input.type});
   require_rank("the weights", weights, rank);
-  require(weights.constant.has_value(), "the weights must be constant");
   const auto& [scales, zero_points, axis] = weights.quantization;
   require(!scales.empty(), "the weights must be quantized");
   require(scales.size() == 1 || axis == channel_axis,
@@ -128,6 +127,14 @@ std::int64_t greatest_sum(const Graph& graph, const Node& node) {
   return std::ranges::max(sums);
 }
 
+/// Whether 8-bit values meet constant weights of a whole byte, and give 8-bit results.
+bool has_fixed_bytes(const Graph& graph, const Node& node, const ResultInfo& result) {
+  const auto is_constant = [&](TensorId id) { return graph.tensor(id).constant.has_value(); };
+  return lite::takes_bytes(graph, node, result) && result.type != ElementType::kInt16 &&
+         operand(graph, node, 1).type != ElementType::kInt4 &&
+         std::all_of(node.inputs.begin() + 1, node.inputs.end(), is_constant);
+}
+
 }  // namespace
 
 std::vector<Operator> convolutions() {
@@ -147,7 +154,10 @@ std::vector<Operator> convolutions() {
        .shape_rule = conv_shape,
        .factor_rule = multipliers,
        .mac_rule = weights_per_channel<0>,
-       .sum_rule = greatest_sum<0>},
+       .sum_rule = greatest_sum<0>,
+       .expansion = lite::expand_convolution,
+       .is_primitive = has_fixed_bytes,
+       .types = lite::kReal},
       {.name = "tflite.depthwise_conv_2d",
        .summary = "Convolves each NHWC channel with its own filters, of [1,H,W,O] weights.",
        .inputs = {"input", "weights", "bias?"},
@@ -155,19 +165,27 @@ std::vector<Operator> convolutions() {
        .shape_rule = depthwise_shape,
        .factor_rule = multipliers,
        .mac_rule = weights_per_channel<3>,
-       .sum_rule = greatest_sum<3>},
+       .sum_rule = greatest_sum<3>,
+       .expansion = lite::expand_convolution,
+       .is_primitive = has_fixed_bytes,
+       .types = lite::kReal},
       {.name = "tflite.fully_connected",
        .summary = "Multiplies each row of I inputs by [O,I] weights.",
        .inputs = {"input", "weights", "bias?"},
        .attributes =
            joined({{{"keep_dims", false, "keep the input's leading axes, not one axis of rows"},
                     choice_attribute("method", Method::kFixedPoint,
-                                     "scale by a multiplier, or in float64")},
+                                     "scale by a multiplier, or in float64"),
+                    optional_attribute("asymmetric_inputs", false,
+                                       "give a float input a zero point, to meet integer weights")},
                    common}),
        .shape_rule = fully_connected_shape,
        .factor_rule = fully_connected_factors,
        .mac_rule = weights_per_channel<0>,
-       .sum_rule = greatest_sum<0>},
+       .sum_rule = greatest_sum<0>,
+       .expansion = lite::expand_fully_connected,
+       .is_primitive = has_fixed_bytes,
+       .types = lite::kReal},
   };
 }
 

@@ -4,6 +4,7 @@
 
 #include "kernels/graph/operators/families.hpp"
 #include "kernels/graph/operators/rules.hpp"
+#include "kernels/graph/operators/tflite/expansions.hpp"
 
 namespace mlasim::operators {
 namespace {
@@ -53,11 +54,20 @@ Factors product_factor(const Graph& graph, const Node& node, const ResultInfo& r
 std::vector<Operator> elementwise() {
   const std::vector attributes =
       joined({{activation_attribute(), scale_precision_attribute()}, requantization_attributes()});
-  return {
-      {"tflite.add", "a + b, broadcast.", {"a", "b"}, attributes, broadcast_shape, sum_factor},
-      {"tflite.sub", "a - b, broadcast.", {"a", "b"}, attributes, broadcast_shape, sum_factor},
+  const std::vector of_sums = joined(
+      {attributes,
+       {optional_attribute("by_shifts", false, "scale int16 operands by powers of two alone")}});
+  std::vector<Operator> rows = {
+      {"tflite.add", "a + b, broadcast.", {"a", "b"}, of_sums, broadcast_shape, sum_factor},
+      {"tflite.sub", "a - b, broadcast.", {"a", "b"}, of_sums, broadcast_shape, sum_factor},
       {"tflite.mul", "a x b, broadcast.", {"a", "b"}, attributes, broadcast_shape, product_factor},
   };
+  for (Operator& row : rows) {
+    row.expansion = lite::expand_arithmetic;
+    row.is_primitive = lite::takes_bytes;
+    row.types = lite::kNumber;
+  }
+  return rows;
 }
 
 }  // namespace mlasim::operators

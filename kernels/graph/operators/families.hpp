@@ -15,4 +15,13 @@ std::vector<Operator> activations();
 std::vector<Operator> movements();
 std::vector<Operator> conversions();
 
+// Each of these has a folder of its name.
+std::vector<Operator> core_rows();
+std::vector<Operator> control_rows();
+std::vector<Operator> tflite_rows();
+std::vector<Operator> tosa_rows();
+std::vector<Operator> afe_rows();
+std::vector<Operator> topi_rows();
+std::vector<Operator> onnx_rows();
+
 }  // namespace mlasim::operators

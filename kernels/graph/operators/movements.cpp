@@ -1,9 +1,8 @@
 // Operators that move stored values of any type.
 
-#include <algorithm>
-
 #include "kernels/graph/operators/families.hpp"
 #include "kernels/graph/operators/rules.hpp"
+#include "kernels/graph/operators/tflite/expansions.hpp"
 
 namespace mlasim::operators {
 namespace {
@@ -15,15 +14,6 @@ void require_movable(const TensorInfo& input, const ResultInfo& result) {
           "the input and the result must not be quantized per channel");
 }
 
-const Integers& pad_widths(const Node& node, std::string_view side, const Shape& shape) {
-  const auto& widths = node.get<Integers>(side);
-  const auto fits = [](std::int64_t width) { return width >= 0 && width <= kMaxElements; };
-  require(widths.size() == shape.size() && std::ranges::all_of(widths, fits),
-          "'{}' is {}, but needs a count from 0 to {} for each axis of {}", side, to_string(widths),
-          kMaxElements, to_string(shape));
-  return widths;
-}
-
 Shape pad_shape(const Graph& graph, const Node& node, const ResultInfo& result) {
   const GraphTensor& input = operand(graph, node, 0);
   require_movable(input, result);
@@ -31,11 +21,7 @@ Shape pad_shape(const Graph& graph, const Node& node, const ResultInfo& result) 
   const IntegerRange range = is_float(input.type) ? IntegerRange{0, 0} : range_of(input.type);
   require(saturate(value, range) == value, "cannot pad {} with {}", name_of(input.type), value);
 
-  Shape shape = input.shape;
-  const Integers& before = pad_widths(node, "before", shape);
-  const Integers& after = pad_widths(node, "after", shape);
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) shape[axis] += before[axis] + after[axis];
-  return shape;
+  return padded_shape(node, input.shape);
 }
 
 void require_rescalable(const TensorInfo& input, const ResultInfo& result) {
@@ -70,17 +56,11 @@ Shape concatenation_shape(const Graph& graph, const Node& node, const ResultInfo
 Shape reshape_shape(const Graph& graph, const Node& node, const ResultInfo& result) {
   const GraphTensor& input = operand(graph, node, 0);
   require_movable(input, result);
-  const auto& wanted = node.get<Integers>("shape");
-  const std::int64_t count = element_count(input.shape);
+  return reshaped(input.shape, node.get<Integers>("shape"));
+}
 
-  Shape shape = wanted;
-  const auto open = std::ranges::find(shape, -1);
-  if (open != shape.end()) *open = 1;
-  validate(shape);
-  if (open != shape.end()) *open = count / element_count(shape);
-  require(element_count(shape) == count, "cannot reshape {} to {}", to_string(input.shape),
-          to_string(wanted));
-  return shape;
+bool moves_plain_numbers(const Graph& graph, const Node& node, const ResultInfo& /*result*/) {
+  return operand(graph, node, 0).type <= ElementType::kFloat64;
 }
 
 }  // namespace
@@ -93,17 +73,26 @@ std::vector<Operator> movements() {
        .attributes = {{"before", Integers{}, "elements to add at the start of each axis"},
                       {"after", Integers{}, "elements to add at the end of each axis"},
                       {"value", std::int64_t{0}, "the stored value to add; 0 for floats"}},
-       .shape_rule = pad_shape},
+       .shape_rule = pad_shape,
+       .expansion = lite::expand_pad,
+       .is_primitive = moves_plain_numbers,
+       .types = lite::kAny},
       {.name = "tflite.concatenation",
        .summary = "Joins tensors along an axis, and rescales uint8 ones to the result.",
        .inputs = {"inputs..."},
        .attributes = {{"axis", std::int64_t{0}, "the axis to join along; -1 is the last"}},
-       .shape_rule = concatenation_shape},
+       .shape_rule = concatenation_shape,
+       .expansion = lite::expand_concatenation,
+       .is_primitive = moves_plain_numbers,
+       .types = lite::kAny},
       {.name = "tflite.reshape",
        .summary = "The same elements in another shape.",
        .inputs = {"input"},
        .attributes = {{"shape", Integers{}, "the new extents; one may be -1, for what is left"}},
-       .shape_rule = reshape_shape},
+       .shape_rule = reshape_shape,
+       .expansion = lite::expand_reshape,
+       .is_primitive = moves_plain_numbers,
+       .types = lite::kAny},
   };
 }
 

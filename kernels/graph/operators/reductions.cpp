@@ -1,10 +1,11 @@
 // Operators that combine the elements of a window, or of whole axes.
 
 #include <algorithm>
-#include <bit>
 
 #include "kernels/graph/operators/families.hpp"
 #include "kernels/graph/operators/rules.hpp"
+#include "kernels/graph/operators/tflite/expansions.hpp"
+#include "kernels/graph/operators/tflite/recipes.hpp"
 
 namespace mlasim::operators {
 namespace {
@@ -31,17 +32,11 @@ Shape mean_shape(const Graph& graph, const Node& node, const ResultInfo& result)
   return shape;
 }
 
-/// The multiplier for the scales alone is divided by the count, and truncated. It is first shifted
-/// left by floor(log2(count)), as far as the longest shift allows, so that it keeps its precision.
 Factors mean_factor(const Graph& graph, const Node& node, const ResultInfo& result) {
   const GraphTensor& input = operand(graph, node, 0);
   const std::int64_t count =
       element_count(input.shape) / element_count(mean_shape(graph, node, result));
-  const Multiplier scales = to_multiplier(double{scale_of(input)} / scale_of(result));
-  const int log2_count = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count))) - 1;
-  const int extra = std::min(log2_count, kMaxShift - scales.shift);
-  const auto value = static_cast<std::int32_t>((std::int64_t{scales.value} << extra) / count);
-  return std::vector{Multiplier{value, scales.shift + extra}};
+  return std::vector{lite::mean_multiplier(double{scale_of(input)} / scale_of(result), count)};
 }
 
 std::int64_t greatest_mean_sum(const Graph& graph, const Node& node) {
@@ -69,12 +64,18 @@ std::vector<Operator> reductions() {
        .inputs = {"input"},
        .attributes = joined({pool_attributes, accumulator_attributes(), {rounding_attribute()}}),
        .shape_rule = pool_shape,
-       .sum_rule = greatest_pool_sum},
+       .sum_rule = greatest_pool_sum,
+       .expansion = lite::expand_average_pool,
+       .is_primitive = lite::takes_bytes,
+       .types = lite::kReal},
       {.name = "tflite.max_pool_2d",
        .summary = "The greatest stored value in each NHWC window.",
        .inputs = {"input"},
        .attributes = pool_attributes,
-       .shape_rule = pool_shape},
+       .shape_rule = pool_shape,
+       .expansion = lite::expand_max_pool,
+       .is_primitive = lite::takes_bytes,
+       .types = lite::kReal},
       {.name = "tflite.mean",
        .summary = "The mean over some axes.",
        .inputs = {"input"},
@@ -85,7 +86,10 @@ std::vector<Operator> reductions() {
                    requantization_attributes()}),
        .shape_rule = mean_shape,
        .factor_rule = mean_factor,
-       .sum_rule = greatest_mean_sum},
+       .sum_rule = greatest_mean_sum,
+       .expansion = lite::expand_mean,
+       .is_primitive = lite::takes_bytes,
+       .types = lite::kNumber},
   };
 }
 

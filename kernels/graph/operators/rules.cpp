@@ -9,6 +9,27 @@
 
 namespace mlasim::operators {
 
+AttributeDefinition integer_attribute(std::string_view name, std::int64_t fallback,
+                                      std::string_view help, IntegerRange range) {
+  return {.name = name, .default_value = fallback, .help = help, .range = range};
+}
+
+AttributeDefinition required_attribute(std::string_view name, Attribute kind,
+                                       std::string_view help) {
+  return {.name = name,
+          .default_value = std::move(kind),
+          .help = help,
+          .presence = Presence::kRequired};
+}
+
+AttributeDefinition optional_attribute(std::string_view name, Attribute kind,
+                                       std::string_view help) {
+  return {.name = name,
+          .default_value = std::move(kind),
+          .help = help,
+          .presence = Presence::kOptional};
+}
+
 AttributeDefinitions joined(std::initializer_list<AttributeDefinitions> groups) {
   AttributeDefinitions all;
   for (const auto& group : groups) all.insert(all.end(), group.begin(), group.end());
@@ -17,10 +38,9 @@ AttributeDefinitions joined(std::initializer_list<AttributeDefinitions> groups) 
 
 AttributeDefinitions requantization_attributes() {
   return {rounding_attribute(),
-          {.name = "multiplier_bits",
-           .default_value = std::int64_t{kMultiplierBits},
-           .help = "the width of a fixed-point multiplier, with its sign",
-           .range = IntegerRange{2, kMultiplierBits}},
+          integer_attribute("multiplier_bits", kMultiplierBits,
+                            "the width of a fixed-point multiplier, with its sign",
+                            {2, kMultiplierBits}),
           choice_attribute("multiplier_rounding", Rounding::kTiesAway,
                            "how a 32-bit multiplier loses its low bits"),
           choice_attribute("result_overflow", ResultOverflow::kSaturate,
@@ -28,10 +48,8 @@ AttributeDefinitions requantization_attributes() {
 }
 
 AttributeDefinitions accumulator_attributes() {
-  return {{.name = "accumulator_bits",
-           .default_value = std::int64_t{Accumulator{}.bits},
-           .help = "the width of a sum, with its sign",
-           .range = IntegerRange{2, 64}},
+  return {integer_attribute("accumulator_bits", Accumulator{}.bits,
+                            "the width of a sum, with its sign", {2, 64}),
           choice_attribute("overflow", Accumulator{}.overflow,
                            "what the accumulator does with a sum that it cannot hold")};
 }
@@ -58,6 +76,20 @@ AttributeDefinition stride_attribute() {
   return {"stride", Integers{1, 1}, "rows and columns from one window to the next"};
 }
 
+std::vector<std::string_view> input_names(std::string_view list) {
+  std::vector<std::string_view> inputs;
+  while (!list.empty()) {
+    inputs.push_back(list.substr(0, list.find(' ')));
+    list.remove_prefix(std::min(list.size(), inputs.back().size() + 1));
+  }
+  return inputs;
+}
+
+bool lists_type(const Operator& row, ElementType type) {
+  const std::string sought = fmt::format(" {},", name_of(type));
+  return row.types == "any" || fmt::format(" {},", row.types).find(sought) != std::string::npos;
+}
+
 void require_type(std::string_view role, ElementType type,
                   std::initializer_list<ElementType> allowed) {
   if (std::ranges::count(allowed, type) > 0) return;
@@ -74,6 +106,13 @@ void require_rank(std::string_view role, const TensorInfo& tensor, std::size_t r
 void require_one_scale(std::string_view role, const Quantization& quantization) {
   require(quantization.scales.size() == 1, "{} must have one scale, not {}", role,
           quantization.scales.size());
+}
+
+Integers checked_pair(std::string_view name, const Integers& pair, std::int64_t limit) {
+  const auto fits = [&](std::int64_t value) { return value >= 1 && value <= limit; };
+  require(pair.size() == 2 && std::ranges::all_of(pair, fits),
+          "the {} is {}, but must be two numbers from 1 to {}", name, to_string(pair), limit);
+  return pair;
 }
 
 const GraphTensor& quantized_input(const Graph& graph, const Node& node) {
@@ -128,6 +167,31 @@ double scale_ratio(ScalePrecision precision, float a, float b, float c) {
       break;
   }
   return double{a} * b / c;
+}
+
+Shape reshaped(const Shape& shape, const Shape& wanted) {
+  const std::int64_t count = element_count(shape);
+  Shape result = wanted;
+  const auto open = std::ranges::find(result, -1);
+  if (open != result.end()) *open = 1;
+  validate(result);
+  if (open != result.end()) *open = count / element_count(result);
+  require(element_count(result) == count, "cannot reshape {} to {}", to_string(shape),
+          to_string(wanted));
+  return result;
+}
+
+Shape padded_shape(const Node& node, Shape shape) {
+  const Shape given = shape;
+  const auto fits = [](std::int64_t width) { return width >= 0 && width <= kMaxElements; };
+  for (const std::string_view side : {"before", "after"}) {
+    const auto& widths = node.get<Integers>(side);
+    require(widths.size() == shape.size() && std::ranges::all_of(widths, fits),
+            "'{}' is {}, but needs a count from 0 to {} for each axis of {}", side,
+            to_string(widths), kMaxElements, to_string(given));
+    std::ranges::transform(shape, widths, shape.begin(), std::plus{});
+  }
+  return shape;
 }
 
 }  // namespace mlasim::operators

@@ -21,6 +21,23 @@ AttributeDefinition choice_attribute(std::string_view name, E fallback, std::str
   return {name, std::string(name_of(fallback)), help, kChoices};
 }
 
+template <NamedEnum E>
+AttributeDefinition required_choice(std::string_view name, E kind, std::string_view help) {
+  AttributeDefinition definition = choice_attribute(name, kind, help);
+  definition.presence = Presence::kRequired;
+  return definition;
+}
+
+/// Without a `range`, it takes any int32.
+AttributeDefinition integer_attribute(std::string_view name, std::int64_t fallback,
+                                      std::string_view help, IntegerRange range = {});
+
+/// These have no default; `kind` is any value of their type.
+AttributeDefinition required_attribute(std::string_view name, Attribute kind,
+                                       std::string_view help);
+AttributeDefinition optional_attribute(std::string_view name, Attribute kind,
+                                       std::string_view help);
+
 using AttributeDefinitions = std::vector<AttributeDefinition>;
 
 AttributeDefinitions joined(std::initializer_list<AttributeDefinitions> groups);
@@ -34,6 +51,17 @@ AttributeDefinition scale_precision_attribute();
 AttributeDefinition padding_attribute();
 AttributeDefinition stride_attribute();
 
+inline Operator on_ev(Operator row) {
+  row.home = Home::kEv;
+  return row;
+}
+
+/// The names in a list that has spaces between them.
+std::vector<std::string_view> input_names(std::string_view list);
+
+/// Whether the row's `types` are "any", or name `type` itself.
+bool lists_type(const Operator& row, ElementType type);
+
 inline const GraphTensor& operand(const Graph& graph, const Node& node, std::size_t position) {
   return graph.tensor(node.inputs.at(position));
 }
@@ -46,6 +74,9 @@ void require_type(std::string_view role, ElementType type,
 void require_rank(std::string_view role, const TensorInfo& tensor, std::size_t rank);
 void require_one_scale(std::string_view role, const Quantization& quantization);
 
+/// Refuses `pair` unless it is two numbers from 1 to `limit`.
+Integers checked_pair(std::string_view name, const Integers& pair, std::int64_t limit);
+
 /// The node's first input, which must be int8 or uint8 with one scale.
 const GraphTensor& quantized_input(const Graph& graph, const Node& node);
 /// Refuses `other` unless it has the type of `input`, and one scale.
@@ -56,6 +87,11 @@ void require_like(const TensorInfo& input, std::string_view role, const auto& ot
 
 /// `axis` counted from the front, where a negative one counts from the back.
 std::size_t resolve_axis(std::int64_t axis, const Shape& shape);
+
+/// `wanted`, with an extent of -1 worked out. Refuses one with other than `shape`'s elements.
+Shape reshaped(const Shape& shape, const Shape& wanted);
+/// With the node's `before` and `after` added.
+Shape padded_shape(const Node& node, Shape shape);
 
 /// The NHWC result of sliding the node's window over its first input.
 Shape windowed_shape(const Graph& graph, const Node& node, std::int64_t channels);

@@ -7,16 +7,10 @@
 namespace mlasim {
 namespace {
 
+using operators::checked_pair;
 using operators::Integers;
 
 constexpr std::int64_t kMaxWindow = 65535;
-
-Integers checked_pair(std::string_view name, const Integers& pair) {
-  const auto fits = [](std::int64_t value) { return value >= 1 && value <= kMaxWindow; };
-  require(pair.size() == 2 && std::ranges::all_of(pair, fits),
-          "the {} is {}, but must be two numbers from 1 to {}", name, to_string(pair), kMaxWindow);
-  return pair;
-}
 
 /// A pool states its window, and a convolution's is that of its weights.
 Integers window_size(const Graph& graph, const Node& node) {
@@ -25,18 +19,15 @@ Integers window_size(const Graph& graph, const Node& node) {
   return {weights[1], weights[2]};
 }
 
-/// The inputs from a window's first tap to its last.
-std::int64_t span_of(const WindowAxis& axis) { return (axis.size - 1) * axis.dilation + 1; }
-
 void pad_to_same(WindowAxis& axis, std::int64_t extent) {
   const std::int64_t last_start = (ceil_div(extent, axis.stride) - 1) * axis.stride;
-  const std::int64_t total = std::max<std::int64_t>(last_start + span_of(axis) - extent, 0);
+  const std::int64_t total = std::max<std::int64_t>(last_start + axis.span() - extent, 0);
   axis.pad_before = total / 2;
   axis.pad_after = total - axis.pad_before;
 }
 
 std::int64_t output_extent(const WindowAxis& axis, std::int64_t extent, std::string_view unit) {
-  const std::int64_t span = span_of(axis);
+  const std::int64_t span = axis.span();
   const std::int64_t padded = axis.pad_before + extent + axis.pad_after;
   require(span <= kMaxWindow, "the window spans {} {}, but the limit is {}", span, unit,
           kMaxWindow);
@@ -47,11 +38,12 @@ std::int64_t output_extent(const WindowAxis& axis, std::int64_t extent, std::str
 }  // namespace
 
 std::array<WindowAxis, 2> window_of(const Graph& graph, const Node& node) {
-  const Integers size = checked_pair("window", window_size(graph, node));
-  const Integers stride = checked_pair("stride", node.get<Integers>("stride"));
-  const Integers dilation = node.attributes.contains("dilation")
-                                ? checked_pair("dilation", node.get<Integers>("dilation"))
-                                : Integers{1, 1};
+  const Integers size = checked_pair("window", window_size(graph, node), kMaxWindow);
+  const Integers stride = checked_pair("stride", node.get<Integers>("stride"), kMaxWindow);
+  const Integers dilation =
+      node.attributes.contains("dilation")
+          ? checked_pair("dilation", node.get<Integers>("dilation"), kMaxWindow)
+          : Integers{1, 1};
   WindowAxis rows{size[0], stride[0], dilation[0]};
   WindowAxis columns{size[1], stride[1], dilation[1]};
   if (node.choice<PaddingScheme>("padding") == PaddingScheme::kSame) {

@@ -4,15 +4,21 @@
 
 namespace mlasim {
 
-void ByteSet::insert(const Region& region) {
-  if (end_of_interval_at(region.begin()) >= region.end()) return;
+bool ByteSet::look_up(const Region& region) const {
+  const auto after = ends_.upper_bound(region.begin());
+  if (after == ends_.begin() || std::prev(after)->second < region.end()) return false;
+  std::shift_right(recent_.begin(), recent_.end(), 1);
+  recent_.front() = {std::prev(after)->first, std::prev(after)->second};
+  return true;
+}
+
+void ByteSet::insert_runs(const Region& region) {
   region.for_each_run(
       [&](std::int64_t begin, std::int64_t size) { insert_interval(begin, begin + size); });
 }
 
-std::optional<std::int64_t> ByteSet::first_missing(const Region& region) const {
+std::optional<std::int64_t> ByteSet::first_missing_run(const Region& region) const {
   std::optional<std::int64_t> missing;
-  if (end_of_interval_at(region.begin()) >= region.end()) return missing;
   region.for_each_run([&](std::int64_t begin, std::int64_t size) {
     if (missing) return;
     if (const std::int64_t end = end_of_interval_at(begin); end < begin + size) missing = end;

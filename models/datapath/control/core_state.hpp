@@ -1,6 +1,7 @@
 #pragma once
 
-#include <deque>
+#include <boost/circular_buffer.hpp>
+#include <boost/container/static_vector.hpp>
 #include <memory>
 #include <vector>
 
@@ -27,14 +28,16 @@ struct Issued {
   std::uint32_t position = 0;
   Wait wait;
   Entrance entrance;
-  std::shared_ptr<Context> context;  ///< Null if the sequencer has run none.
+  std::unique_ptr<Context> context;  ///< Null if the sequencer has run none.
 };
 
 struct UnitState {
-  VectorClock clock;
-  std::deque<Issued> queue;
+  UnitState(UnitId unit, int units) : clock(unit, units) {}
+
+  boost::circular_buffer<Issued> queue;
   /// Semaphores that it has waited on, but not acted on since.
-  std::vector<int> unsettled;
+  boost::container::small_vector<std::uint8_t, 8> unsettled;
+  VectorClock clock;
 };
 
 /// Where a core is in its stream.
@@ -43,9 +46,17 @@ struct CoreState {
   std::uint32_t next = 0;
   /// The sequencer is on an instruction of its own, and fetches nothing until that is done.
   bool held = false;
-  Registers registers;
-  std::vector<UnitState> units;       ///< By kind.
+  bool has_sequenced = false;  ///< Whether the sequencer has run any instruction of its own.
+  std::optional<UnitKind> stalled_on;  ///< The unit whose full queue holds up the next instruction.
+  /// By kind, what the first instruction in each queue waits for, and when it entered. These are
+  /// asked for far more often than they change.
+  std::array<Wait, kUnitKinds> awaited;
+  std::array<Cycle, kUnitKinds> entered{kNever, kNever, kNever, kNever};
   std::vector<Semaphore> semaphores;  ///< Up to the last that has been used.
+  boost::container::static_vector<UnitState, kUnitKinds> units;  ///< By kind.
+  Registers registers;
+  std::int64_t turns = 0;          ///< Branches that it has taken backwards.
+  std::int64_t assumed_turns = 0;  ///< That it has begun, of the loop under way.
 
   UnitState& unit(UnitKind kind) { return units[static_cast<std::size_t>(kind)]; }
   const UnitState& unit(UnitKind kind) const { return units[static_cast<std::size_t>(kind)]; }

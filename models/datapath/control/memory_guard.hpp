@@ -18,7 +18,10 @@ class MemoryGuard {
 
   /// Frames do not overlap, so all that came before is ordered.
   void start_frame();
-  void check(Place core, const VectorClock& clock, const Footprint& footprint);
+  /// That it is in range, and does not write over its own input.
+  void check_addresses(Place core, const Event& event, const Footprint& footprint) const;
+  /// The rest, for a footprint that has passed that.
+  void check_order(const VectorClock& clock, const Footprint& footprint);
   /// That the host finds every output written.
   void check_outputs() const;
   bool is_written(Place memory, const Region& region) const {
@@ -35,9 +38,13 @@ class MemoryGuard {
     ByteSet written;
   };
 
-  void check_range(Place core, const Event& event, const Access& access) const;
-  void check_overlap(Place core, const Event& event, const Footprint& footprint) const;
-  void record(Place place, const VectorClock& clock, const Access& access);
+  void record(int index, const VectorClock& clock, const Access& access);
+  Fault out_of_range(Place core, const Event& event, const Access& access) const;
+  Fault self_overlap(Place place, const Event& event, const Access& input,
+                     const Access& output) const;
+  Fault race(Place place, const Event& event, const Access& access) const;
+  Fault unwritten(Place place, const Event& event, const Access& access,
+                  std::int64_t missing) const;
 
   const Program& program_;
   const Topology& topology_;

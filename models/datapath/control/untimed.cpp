@@ -7,13 +7,12 @@ bool try_to_run(Execution& execution, UnitId unit) {
   static const Execution::Timing kNoTime = [](const Operation&, const Footprint&) {
     return Cycle{};
   };
-  if (!execution.ready_at(unit)) return false;
+  if (execution.ready_at(unit) == kNever) return false;
   const Retired retired = execution.run(unit, {}, kNoTime);
   const Signal& signal = retired.instruction().signal;
   if (signal.count > 0) {
-    for_each_in(seen_from(retired.stream->core, signal.cores), [&](Place core) {
-      execution.signal(unit, signal, execution.topology().index(core), {});
-    });
+    execution.topology().for_each_index(
+        core_of(unit), signal.cores, [&](int core) { execution.signal(unit, signal, core, {}); });
   }
   return true;
 }

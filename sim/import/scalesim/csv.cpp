@@ -2,30 +2,22 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <ranges>
 
 #include "kernels/core/error.hpp"
+#include "kernels/core/text.hpp"
 
 namespace mlasim::scalesim {
 namespace {
 
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  std::string result;
-  std::size_t start = 0;
-  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, start)) {
-    result.append(text, start, at - start).append(to);
-    start = at + from.size();
-  }
-  text = result.append(text, start);
-}
-
 /// With plain line ends and spaces, and no byte-order marks.
 std::string plain(std::string_view original) {
   std::string text(original);
-  replace_all(text, "\r\n", "\n");
-  replace_all(text, "\r", "\n");
-  replace_all(text, "\uFEFF", "");
-  replace_all(text, "\u00A0", " ");
+  boost::replace_all(text, "\r\n", "\n");
+  boost::replace_all(text, "\r", "\n");
+  boost::replace_all(text, "\uFEFF", "");
+  boost::replace_all(text, "\u00A0", " ");
   return text + '\n';
 }
 
@@ -37,11 +29,6 @@ char separator_of(std::string_view text) {
   };
   const char best = std::ranges::max(std::array{',', ';', '\t', '|'}, {}, lines_with);
   return lines_with(best) > 0 ? best : ' ';
-}
-
-std::string trimmed(std::string cell) {
-  cell.erase(cell.find_last_not_of(" \t") + 1);
-  return cell.erase(0, cell.find_first_not_of(" \t"));
 }
 
 /// Takes cells off the front of a text that ends in a line break.
@@ -75,7 +62,7 @@ class CellReader {
       if (remark && text.find_first_not_of("0123456789 ") == std::string::npos) break;
       text += take();
     }
-    return trimmed(std::move(text));
+    return std::string(trimmed(text));
   }
 
   /// Between quotes, a doubled quote stands for one.

@@ -7,6 +7,7 @@
 
 #include "kernels/core/error.hpp"
 #include "kernels/core/rounding.hpp"
+#include "kernels/core/text.hpp"
 #include "sim/import/scalesim/columns.hpp"
 #include "sim/import/scalesim/csv.hpp"
 #include "sim/import/workloads/seeded_network.hpp"
@@ -21,13 +22,6 @@ using workloads::Sparsity;
 constexpr std::size_t kMaxFileBytes = std::size_t{4} << 20;
 constexpr std::size_t kMaxLayers = 10'000;
 constexpr std::int64_t kMaxWeights = std::int64_t{4} << 30;
-
-std::string lower_case(std::string text) {
-  for (char& letter : text) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
-  return text;
-}
 
 bool starts_with_digit(std::string_view cell) {
   return !cell.empty() && std::isdigit(static_cast<unsigned char>(cell.front())) != 0;
@@ -190,10 +184,7 @@ class RowReader {
   std::optional<Layout> layout_;
 };
 
-struct NumberedLayer {
-  std::string line;
-  LoneLayer layer;
-};
+}  // namespace
 
 std::vector<NumberedLayer> read_layers(std::string_view text) {
   require(text.size() <= kMaxFileBytes, "a topology has at most {} bytes", kMaxFileBytes);
@@ -217,8 +208,6 @@ std::vector<NumberedLayer> read_layers(std::string_view text) {
           "height, filter width, channels, filters, stride' or of 'name, M, N, K'");
   return layers;
 }
-
-}  // namespace
 
 bool names_topology(const std::filesystem::path& path) {
   const std::string extension = lower_case(path.extension().string());

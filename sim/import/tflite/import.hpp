@@ -5,7 +5,8 @@
 
 namespace mlasim::tflite {
 
-/// The network in a .tflite file. Its weights are not read or copied: they stay in `bytes`.
+/// The network in a .tflite or .circle file. Weights of whole bytes are not read or copied: they
+/// stay in `bytes`.
 Graph import_model(SharedBytes bytes, Arithmetic arithmetic);
 
 }  // namespace mlasim::tflite

@@ -4,6 +4,7 @@
 
 #include "kernels/core/error.hpp"
 #include "kernels/core/fixed_point.hpp"
+#include "sim/import/packed.hpp"
 
 namespace mlasim::tflite {
 namespace {
@@ -20,15 +21,21 @@ const T& at(const flatbuffers::Vector<flatbuffers::Offset<T>>* items, std::int64
 
 const schema::Model* verified(std::span<const std::byte> bytes) {
   constexpr std::size_t kHeaderSize = 8;
-  require(bytes.size() >= kHeaderSize && schema::ModelBufferHasIdentifier(bytes.data()),
+  const auto has = [&](const char* identifier) {
+    return bytes.size() >= kHeaderSize &&
+           flatbuffers::BufferHasIdentifier(bytes.data(), identifier);
+  };
+  const bool is_circle = has("CIR0");
+  require(is_circle || has(schema::ModelIdentifier()),
           "not a TFLite model: it lacks the identifier {}", schema::ModelIdentifier());
   // A longer file keeps its weights after the FlatBuffer.
   const std::size_t size = std::min<std::size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
   flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(bytes.data()), size);
-  require(schema::VerifyModelBuffer(verifier), "the TFLite model is cut short or corrupt");
+  require(verifier.VerifyBuffer<schema::Model>(nullptr),
+          "the TFLite model is cut short or corrupt");
   const schema::Model* model = schema::GetModel(bytes.data());
-  require(model->version() == kVersion, "the TFLite model is of version {}, but only {} is read",
-          model->version(), kVersion);
+  require(is_circle || model->version() == kVersion,
+          "the TFLite model is of version {}, but only {} is read", model->version(), kVersion);
   return model;
 }
 
@@ -48,6 +55,18 @@ ElementType element_type(schema::TensorType type) {
       return ElementType::kFloat32;
     case schema::TensorType::FLOAT64:
       return ElementType::kFloat64;
+    case schema::TensorType::BOOL:
+      return ElementType::kBool;
+    case schema::TensorType::INT4:
+      return ElementType::kInt4;
+    case schema::TensorType::UINT16:
+      return ElementType::kUint16;
+    case schema::TensorType::UINT32:
+      return ElementType::kUint32;
+    case schema::TensorType::FLOAT16:
+      return ElementType::kFloat16;
+    case schema::TensorType::BFLOAT16:
+      return ElementType::kBfloat16;
     default:
       const std::string name = schema::EnumNameTensorType(type);
       refuse("unsupported type {}", name.empty() ? std::to_string(static_cast<int>(type)) : name);
@@ -67,6 +86,13 @@ Quantization quantization_of(const schema::Quantization* stored, ElementType typ
   return quantization;
 }
 
+Tensor unpacked_int4(const Shape& shape, const SharedBytes& bytes) {
+  const std::size_t size = packed_size(ElementType::kInt4, shape);
+  require(bytes.size() == size, "{} bytes, but int4 {} takes {}", bytes.size(), to_string(shape),
+          size);
+  return unpack_elements(ElementType::kInt4, shape, bytes);
+}
+
 }  // namespace
 
 Integers to_integers(const flatbuffers::Vector<std::int32_t>* stored) {
@@ -79,6 +105,12 @@ ModelFile::ModelFile(SharedBytes bytes)
       model_(verified(bytes_.span())),
       graph_(&at(model_->subgraphs(), 0, "subgraph")) {}
 
+ModelFile ModelFile::subgraph(std::int64_t index) const {
+  ModelFile other = *this;
+  other.graph_ = &at(model_->subgraphs(), index, "subgraph");
+  return other;
+}
+
 std::vector<const schema::Operator*> ModelFile::operators() const {
   if (graph_->operators() == nullptr) return {};
   return {graph_->operators()->begin(), graph_->operators()->end()};
@@ -86,7 +118,9 @@ std::vector<const schema::Operator*> ModelFile::operators() const {
 
 std::string ModelFile::name_of(const schema::Operator& op) const {
   const auto& entry = at(model_->operator_codes(), op.opcode_index(), "operator code");
-  const auto code = std::max(entry.code(), schema::BuiltinOperator{entry.short_code()});
+  // Circle's own operators count down from -2.
+  const schema::BuiltinOperator old{entry.short_code()};
+  const auto code = entry.short_code() < 0 ? old : std::max(entry.code(), old);
   const std::string name = schema::EnumNameBuiltinOperator(code);
   if (code == schema::BuiltinOperator::CUSTOM) {
     return name + " " + flatbuffers::GetString(entry.custom_code());
@@ -134,6 +168,7 @@ std::optional<Tensor> ModelFile::constant(Index index) const {
   return within(fmt::format("tensor \"{}\"", about.name), [&]() -> std::optional<Tensor> {
     const SharedBytes data = data_of(tensor(index));
     if (data.size() == 0) return std::nullopt;
+    if (about.type == ElementType::kInt4) return unpacked_int4(about.shape, data);
     return Tensor(about.type, about.shape, data);
   });
 }

@@ -25,11 +25,25 @@ std::vector<T> to_vector(const flatbuffers::Vector<T>* stored) {
 
 Integers to_integers(const flatbuffers::Vector<std::int32_t>* stored);
 
-/// The main subgraph of a verified file. Whatever follows an index refuses one that leads nowhere.
+/// An operator's options. A file may leave them out, and then each has its default.
+template <class Options>
+const Options& options_of(const schema::Operator& op) {
+  static const flatbuffers::DetachedBuffer defaults = [] {
+    flatbuffers::FlatBufferBuilder builder;
+    builder.Finish(typename Options::Builder(builder).Finish());
+    return builder.Release();
+  }();
+  const Options* given = op.options_as<Options>();
+  return given != nullptr ? *given : *flatbuffers::GetRoot<Options>(defaults.data());
+}
+
+/// A subgraph of a verified file. Whatever follows an index refuses one that leads nowhere.
 class ModelFile {
  public:
-  /// Refuses bytes that are not a whole TFLite model.
+  /// The main one. Refuses bytes that are not a whole TFLite or circle model.
   explicit ModelFile(SharedBytes bytes);
+  /// Another of the same file.
+  ModelFile subgraph(std::int64_t index) const;
 
   std::vector<Index> inputs() const { return to_vector(graph_->inputs()); }
   std::vector<Index> outputs() const { return to_vector(graph_->outputs()); }
@@ -42,7 +56,10 @@ class ModelFile {
   TensorInfo info(Index index) const;
   /// Whether the file gives the tensor's shape for certain.
   bool has_fixed_shape(Index index) const;
-  /// A constant's value, left in place and unread. Nothing for any other tensor.
+  /// Whether it keeps a layer's state from frame to frame.
+  bool is_variable(Index index) const { return tensor(index).is_variable(); }
+  /// A constant's value, left in place and unread unless it is packed. Nothing for any other
+  /// tensor.
   std::optional<Tensor> constant(Index index) const;
 
  private:

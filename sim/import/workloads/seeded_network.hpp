@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
@@ -46,6 +47,7 @@ class SeededNetwork {
   explicit SeededNetwork(Arithmetic arithmetic);
 
   TensorId image(std::int64_t size);
+  TensorId input(const std::string& name, const Shape& shape);
   TensorId conv(const std::string& name, TensorId x, std::int64_t filters, Window window,
                 Activation activation);
   TensorId depthwise(const std::string& name, TensorId x, Window window, Activation activation);
@@ -54,9 +56,31 @@ class SeededNetwork {
   /// Ends the network with a mean over the image, a fully connected layer and a softmax.
   Graph classify(TensorId x, std::int64_t classes) &&;
 
+  /// These take and give [1, tokens, width]. The input's tokens get their positions added.
+  TensorId embeddings(std::int64_t tokens, std::int64_t width);
+  /// `gain` is the result's deviation, as a multiple of the usual one.
+  TensorId dense(const std::string& name, TensorId x, std::int64_t width, float gain = 1);
+  TensorId gelu(const std::string& name, TensorId x);
+  TensorId layer_norm(const std::string& name, TensorId x);
+  /// Each head's weighted values, side by side.
+  TensorId self_attention(const std::string& name, TensorId x, std::int64_t heads);
+  void output(TensorId x) { graph_.add_output(x); }
+
+  /// A detector's layers, in seeded_detector.cpp. The results of the first five share one
+  /// quantization, so that any can be joined.
+  TensorId conv_silu(const std::string& name, TensorId x, std::int64_t filters, Window window);
+  TensorId residual(const std::string& name, TensorId a, TensorId b);
+  std::pair<TensorId, TensorId> halves(const std::string& name, TensorId x);
+  TensorId upsample(const std::string& name, TensorId x);
+  TensorId concat(const std::string& name, const std::vector<TensorId>& parts, std::int64_t axis);
+  /// A 1 x 1 convolution to [batch, pixels, count]. Results with the same `mean` can be joined.
+  TensorId logits(const std::string& name, TensorId x, std::int64_t count, float mean);
+  TensorId sigmoid(const std::string& name, TensorId x);
+
   void lone(const LoneLayer& layer);
   Graph graph() && { return std::move(graph_); }
 
+  Shape shape(TensorId x) const { return graph_.tensor(x).shape; }
   std::int64_t channels(TensorId x) const { return graph_.tensor(x).shape.back(); }
 
  private:
@@ -68,14 +92,25 @@ class SeededNetwork {
     Attributes attributes;
     Activation activation = Activation::kNone;
     Sparsity sparsity;
+    float gain = 1;
+    float mean = 0;                            ///< Of a weighted layer's sums.
+    std::optional<Quantization> quantization;  ///< Otherwise one that covers its sample.
   };
 
+  static Attributes sliding(Window window);
+
   float uniform();
-  Sample bell_curve();
+  Sample bell_curve(float gain = 1);
   float draw(TensorId x);
-  TensorId input(const std::string& name, const Shape& shape);
+  Sample means(TensorId x, int terms);
   Tensor weights(const Shape& shape);
   TensorId weighted(Layer layer, TensorId x, const Shape& shape, int channel_axis);
+  TensorId constant(const std::string& name, const Shape& shape, float middle, float reach);
+  TensorId moved(Layer layer, TensorId x);
+  TensorId combined(const std::string& name, std::string_view op, TensorId a, TensorId b,
+                    float (*combine)(float, float));
+  TensorId mean_of_channels(const std::string& name, TensorId x);
+  TensorId computed(Layer layer, std::vector<TensorId> inputs, Sample sample);
   TensorId activated(Layer layer, std::vector<TensorId> inputs, Sample sample);
 
   Arithmetic arithmetic_;

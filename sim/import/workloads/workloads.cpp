@@ -49,6 +49,22 @@ TensorId stack(SeededNetwork& net, TensorId x, auto block, std::initializer_list
   return x;
 }
 
+TensorId encoder_layer(SeededNetwork& net, const std::string& name, TensorId input) {
+  constexpr std::int64_t kHeads = 12;
+  constexpr std::int64_t kExpansion = 4;
+  // Each branch adds less than it is given, so that the tokens stay different from each other.
+  constexpr float kBranchGain = 0.4F;
+  const std::int64_t width = net.channels(input);
+  TensorId x = net.self_attention(name + "/attention", input, kHeads);
+  x = net.dense(name + "/attention/output", x, width, kBranchGain);
+  input =
+      net.layer_norm(name + "/attention/norm", net.add(name + "/attention/add", input, x, kNone));
+
+  x = net.gelu(name + "/mlp/gelu", net.dense(name + "/mlp/expand", input, kExpansion * width));
+  x = net.dense(name + "/mlp/project", x, width, kBranchGain);
+  return net.layer_norm(name + "/mlp/norm", net.add(name + "/mlp/add", input, x, kNone));
+}
+
 }  // namespace
 
 Graph resnet50(Arithmetic arithmetic) {
@@ -68,6 +84,19 @@ Graph mobilenet_v2(Arithmetic arithmetic) {
             {{2, 24, 2}, {3, 32, 2}, {4, 64, 2}, {3, 96, 1}, {3, 160, 2}, {1, 320, 1}});
   x = net.conv("head/conv", x, 1280, {1, 1}, kRelu6);
   return std::move(net).classify(x, kClasses);
+}
+
+Graph transformer(Arithmetic arithmetic) {
+  constexpr std::int64_t kTokens = 128;
+  constexpr std::int64_t kWidth = 384;
+  constexpr int kLayers = 6;
+  SeededNetwork net(arithmetic);
+  TensorId x = net.layer_norm("embeddings/norm", net.embeddings(kTokens, kWidth));
+  for (int layer = 1; layer <= kLayers; ++layer) {
+    x = encoder_layer(net, fmt::format("layer{}", layer), x);
+  }
+  net.output(x);
+  return std::move(net).graph();
 }
 
 }  // namespace mlasim::workloads

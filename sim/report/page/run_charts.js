@@ -32,7 +32,7 @@ const TIMELINE = { left: 112, width: 1040, band: 16, lane: 36, gap: 5 };
 // Each layer from the latest end before it to its own, so that the bands do not overlap.
 function layerBands(x) {
   let latest = 0;
-  return run.layers.filter((layer) => layer.cycles > 0).map((layer) => {
+  return run.layers.filter((layer) => layer.cycles > 0 && layer.start_cycle < details.frame_cycles).map((layer) => {
     const from = latest;
     latest = Math.max(latest, layer.end_cycle);
     return svg("rect", {

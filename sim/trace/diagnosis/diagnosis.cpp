@@ -1,9 +1,6 @@
 #include "sim/trace/diagnosis/diagnosis.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <bit>
 #include <unordered_map>
 
 #include "sim/trace/diagnosis/variants.hpp"
@@ -14,7 +11,6 @@ namespace {
 
 /// From L1 to L2, to DRAM and back.
 constexpr int kMaxCopies = 4;
-constexpr int kWidestBus = 128;
 
 using PairsByAddress = std::unordered_map<std::uint64_t, BytePair>;
 
@@ -60,17 +56,11 @@ std::optional<std::uint64_t> element_bits(const PairsByAddress& pairs, std::uint
   return has_unknown(bytes) ? std::nullopt : std::optional(low_bits(bytes));
 }
 
-std::string spelled(ElementType type, std::uint64_t bits) {
-  if (type == ElementType::kFloat64) return fmt::format("{}", std::bit_cast<double>(bits));
-  if (!is_float(type)) return std::to_string(as_integer(type, bits));
-  return fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
-}
-
 std::vector<ValuePair> values_of(const Layout& layout, const PairsByAddress& pairs) {
   std::vector<ValuePair> values;
   const ElementType type = layout.type.value_or(ElementType::kInt8);
   const int size = layout.element_bytes();
-  if (is_float(type) || size > 4) return values;
+  if (is_float(type) || is_wide_integer(type)) return values;
   for (std::int64_t i = 0, count = element_count(layout.shape); i < count; ++i) {
     const std::uint64_t address = layout.address(i * size);
     const auto expected = element_bits(pairs, address, size, &BytePair::expected);
@@ -155,13 +145,13 @@ class Diagnoser {
   /// As whole elements, where they are known to be such.
   void spell_values(std::uint64_t address) {
     if (!type_) return;
-    const auto bits = [&](TraceByte BytePair::* side) {
-      return element_bits(pairs_, address - byte_, size_of(*type_), side);
+    const ElementType type = *type_;
+    const auto spell = [&](TraceByte BytePair::* side, std::string& text) {
+      const auto bits = element_bits(pairs_, address - byte_, size_of(type), side);
+      if (bits) text = spelled_element(type, as_integer(type, *bits));
     };
-    if (const auto expected = bits(&BytePair::expected)) {
-      divergence_.expected = spelled(*type_, *expected);
-    }
-    if (const auto actual = bits(&BytePair::actual)) divergence_.actual = spelled(*type_, *actual);
+    spell(&BytePair::expected, divergence_.expected);
+    spell(&BytePair::actual, divergence_.actual);
   }
 
   /// The more exactly an explanation has to fit, the earlier it is tried.
@@ -176,9 +166,7 @@ class Diagnoser {
           contents_before(replay_, suspect->instruction, suspect->output.memory);
       fault = reproducing_variant(suspect->instruction, memory, values);
     }
-    if (!fault) fault = shifted_address(evidence_.pairs);
-    if (!fault) fault = stuck_bit(evidence_.pairs, 1, kWidestBus);
-    if (!fault) fault = reversed_bytes(evidence_.pairs);
+    if (!fault) fault = wiring_pattern(evidence_.pairs);
     if (fault || !is_wrong_value) return fault;
     return arithmetic_pattern(values, suspect ? clamp_of(*suspect) : range_of(ElementType::kInt8));
   }

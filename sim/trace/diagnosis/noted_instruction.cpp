@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/program/alu_operands.hpp"
 #include "isa/program/fields.hpp"
 #include "isa/program/reading.hpp"
 #include "isa/program/topology.hpp"
@@ -39,8 +40,8 @@ class LayoutFinder {
   }
   void operator()(const Alu& op) {
     set(of(op.output, op.shape));
-    if (op.immediate != Immediate::kA) instruction_.inputs.push_back(of(op.a, op.shape));
-    if (op.immediate != Immediate::kB) instruction_.inputs.push_back(of(op.b, op.shape));
+    if (reads_a(op)) instruction_.inputs.push_back(of(op.a, op.shape));
+    if (reads_b(op)) instruction_.inputs.push_back(of(op.b, op.shape));
   }
   template <class Op>
   void operator()(const Op& op) {

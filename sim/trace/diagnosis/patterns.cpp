@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "kernels/core/text.hpp"
 #include "sim/trace/matching/findings.hpp"
 
 namespace mlasim::trace {
@@ -47,6 +48,35 @@ bool is_moved(const Image& expected, const Image& actual, Move moved) {
   return 2 * found > expected.size() && (is_whole || changes >= kConvincing);
 }
 
+std::optional<Field> shifted_address(const Image& expected, const Image& actual) {
+  if (expected.empty() || actual.empty()) return std::nullopt;
+  std::vector shifts{static_cast<std::int64_t>(actual.begin()->first - expected.begin()->first)};
+  for (std::int64_t size = 1; size <= kFarthestShift; ++size) {
+    shifts.insert(shifts.end(), {size, -size});
+  }
+  for (const std::int64_t shift : shifts) {
+    if (shift == 0 || !is_moved(expected, actual, [&](auto address) { return address + shift; })) {
+      continue;
+    }
+    return Field{"shifted-address",
+                 fmt::format("a shifted address: the data is right, but {} too {}",
+                             counted(std::abs(shift), "byte"), shift > 0 ? "high" : "low")};
+  }
+  return std::nullopt;
+}
+
+std::optional<Field> reversed_bytes(const Image& expected, const Image& actual) {
+  if (expected.empty()) return std::nullopt;
+  const std::uint64_t first = expected.begin()->first;
+  for (std::uint64_t width = 2; width <= kWidestWord; width *= 2) {
+    const auto mirrored = [&](auto address) { return first + ((address - first) ^ (width - 1)); };
+    if (is_moved(expected, actual, mirrored)) {
+      return Field{"byte-order", fmt::format("byte order: each word of {} is reversed", width)};
+    }
+  }
+  return std::nullopt;
+}
+
 bool is_stuck(std::span<const BytePair> pairs, const BytePair& first, int width) {
   const unsigned bit = first.expected.value ^ first.actual.value;
   return std::ranges::all_of(pairs, [&](const BytePair& pair) {
@@ -83,39 +113,6 @@ std::optional<Field> narrow_range(std::span<const ValuePair> values) {
 
 }  // namespace
 
-std::optional<Field> shifted_address(std::span<const BytePair> pairs) {
-  const Image expected = image_of(pairs, &BytePair::expected);
-  const Image actual = image_of(pairs, &BytePair::actual);
-  if (expected.empty() || actual.empty()) return std::nullopt;
-  std::vector shifts{static_cast<std::int64_t>(actual.begin()->first - expected.begin()->first)};
-  for (std::int64_t size = 1; size <= kFarthestShift; ++size) {
-    shifts.insert(shifts.end(), {size, -size});
-  }
-  for (const std::int64_t shift : shifts) {
-    if (shift == 0 || !is_moved(expected, actual, [&](auto address) { return address + shift; })) {
-      continue;
-    }
-    return Field{"shifted-address",
-                 fmt::format("a shifted address: the data is right, but {} too {}",
-                             counted(std::abs(shift), "byte"), shift > 0 ? "high" : "low")};
-  }
-  return std::nullopt;
-}
-
-std::optional<Field> reversed_bytes(std::span<const BytePair> pairs) {
-  const Image expected = image_of(pairs, &BytePair::expected);
-  const Image actual = image_of(pairs, &BytePair::actual);
-  if (expected.empty()) return std::nullopt;
-  const std::uint64_t first = expected.begin()->first;
-  for (std::uint64_t width = 2; width <= kWidestWord; width *= 2) {
-    const auto mirrored = [&](auto address) { return first + ((address - first) ^ (width - 1)); };
-    if (is_moved(expected, actual, mirrored)) {
-      return Field{"byte-order", fmt::format("byte order: each word of {} is reversed", width)};
-    }
-  }
-  return std::nullopt;
-}
-
 std::optional<Field> stuck_bit(std::span<const BytePair> pairs, int narrowest, int widest) {
   const auto first = std::ranges::find_if_not(pairs, &BytePair::agrees);
   if (first == pairs.end() || !first->in_both()) return std::nullopt;
@@ -129,6 +126,14 @@ std::optional<Field> stuck_bit(std::span<const BytePair> pairs, int narrowest, i
                                           8 * width, (first->actual.value & bit) != 0 ? 1 : 0)};
   }
   return std::nullopt;
+}
+
+std::optional<Field> wiring_pattern(std::span<const BytePair> pairs) {
+  const Image expected = image_of(pairs, &BytePair::expected);
+  const Image actual = image_of(pairs, &BytePair::actual);
+  if (auto fault = shifted_address(expected, actual)) return fault;
+  if (auto fault = stuck_bit(pairs, 1, kWidestWord)) return fault;
+  return reversed_bytes(expected, actual);
 }
 
 std::optional<Field> arithmetic_pattern(std::span<const ValuePair> values, IntegerRange clamp) {

@@ -19,10 +19,11 @@ struct ValuePair {
   std::int64_t actual = 0;
 };
 
-std::optional<Field> shifted_address(std::span<const BytePair> pairs);
-std::optional<Field> reversed_bytes(std::span<const BytePair> pairs);
 /// Tries words of each width from `narrowest` bytes to `widest`, as a bus may have.
 std::optional<Field> stuck_bit(std::span<const BytePair> pairs, int narrowest, int widest);
+
+/// A shifted address, a stuck bit, or bytes that are reversed in each word.
+std::optional<Field> wiring_pattern(std::span<const BytePair> pairs);
 
 /// Saturation, a narrow accumulator, a constant offset or a rounding. `clamp` is the range that the
 /// expected values were held to.

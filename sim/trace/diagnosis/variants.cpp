@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "isa/program/base_subset.hpp"
 #include "kernels/core/fixed_point.hpp"
 #include "kernels/core/overloaded.hpp"
 
@@ -109,6 +110,7 @@ class Calculator {
 }  // namespace
 
 bool has_variants(const Operation& operation) {
+  if (beyond_base_subset(operation)) return false;
   const auto* alu = std::get_if<Alu>(&operation);
   if (alu != nullptr) return alu->op == AluOp::kMulHigh || alu->op == AluOp::kRoundShiftRight;
   return std::holds_alternative<Rescale>(operation) || std::holds_alternative<Convert>(operation);

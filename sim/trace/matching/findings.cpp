@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "kernels/core/text.hpp"
 #include "sim/trace/numbers.hpp"
 #include "sim/trace/text_format.hpp"
 
@@ -119,10 +120,6 @@ Divergence Findings::late_event(std::int64_t late, Stamp expected, Stamp actual)
       fmt::format("it is {} {}, and the tolerance is {}", counted(std::abs(late), "cycle"),
                   late > 0 ? "late" : "early", allowance(expected.cycle));
   return divergence;
-}
-
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 bool same_value(const std::string& expected, const std::string& actual) {

@@ -122,9 +122,6 @@ class Findings {
   std::optional<std::int64_t> offset_;  ///< Of the actual trace's time.
 };
 
-/// "1 byte", "2 bytes".
-std::string counted(std::int64_t count, std::string_view noun);
-
 /// Whether two values of a field are the same number, or the same text in any letter case.
 bool same_value(const std::string& expected, const std::string& actual);
 /// Says that this field differs.

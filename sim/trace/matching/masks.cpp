@@ -29,12 +29,9 @@ Masks::Masks(const CompareOptions& options) : ignored_(options.ignored) {
 
 void Masks::add(const std::string& mask) {
   if (const std::size_t colon = mask.rfind(':'); colon != std::string::npos) {
-    const std::string range = mask.substr(colon + 1);
-    const std::size_t dash = range.find('-');
-    const auto first = to_unsigned(range.substr(0, dash));
-    const auto last = dash == std::string::npos ? first : to_unsigned(range.substr(dash + 1));
-    if (!first || !last || *first > *last) refuse("a range reads as dram:0x100-0x1ff");
-    ranges_.push_back({mask.substr(0, colon), {*first, *last}});
+    const std::optional<Interval> range = to_interval(mask.substr(colon + 1));
+    if (!range) refuse("a range reads as dram:0x100-0x1ff");
+    ranges_.push_back({mask.substr(0, colon), *range});
     return;
   }
   const std::size_t equals = mask.find('=');

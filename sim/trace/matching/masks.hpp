@@ -6,20 +6,16 @@
 #include <vector>
 
 #include "sim/trace/comparison.hpp"
+#include "sim/trace/numbers.hpp"
 
 namespace mlasim::trace {
 
 /// What the user has asked not to compare.
 class Masks {
  public:
-  /// Both ends are included.
-  struct Range {
-    std::uint64_t first = 0;
-    std::uint64_t last = 0;
-  };
   /// What is masked in one memory.
   struct OfMemory {
-    std::vector<Range> ranges;
+    std::vector<Interval> ranges;
     std::uint64_t address_bits = 0;
     std::uint8_t data_bits = 0;  ///< Of every byte.
   };
@@ -40,7 +36,7 @@ class Masks {
   };
   struct RangeMask {
     std::string memory;
-    Range range;
+    Interval range;
   };
 
   void add(const std::string& mask);

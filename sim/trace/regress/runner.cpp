@@ -107,7 +107,7 @@ class TestRun {
     try {
       prepare();
     } catch (const InputError& error) {
-      fail(Outcome::kError, "the test cannot start", error.what());
+      fail(Outcome::kError, kCannotStart, error.what());
     }
   }
 
@@ -137,7 +137,7 @@ class TestRun {
 
   TestResult finish() && {
     std::error_code ignored;
-    if (result_.outcome <= Outcome::kBlessed && !options_.keep) {
+    if (result_.succeeded() && !options_.keep) {
       fs::remove_all(test_.work, ignored);
       result_.folder.clear();
     }
@@ -155,11 +155,7 @@ class TestRun {
     std::error_code error;
     require(blesses || !test_.expected || fs::exists(*test_.expected, error),
             "{} is missing; --bless writes it", test_.expected.value_or(""));
-    require(!fs::exists(test_.work, error) || fs::is_empty(test_.work, error) ||
-                fs::exists(test_.work / kMarker, error),
-            "{} is not a test's folder, so it is left alone; give another --out",
-            test_.work.string());
-    fs::remove_all(test_.work, error);
+    remove_folder_of(test_);
     write_file(test_.work / kMarker, [](std::ostream& /*out*/) {});
     result_.folder = test_.work;
     written_before_ = written_at();
@@ -244,6 +240,14 @@ class TestRun {
 };
 
 }  // namespace
+
+void remove_folder_of(const Test& test) {
+  std::error_code error;
+  require(!fs::exists(test.work, error) || fs::is_empty(test.work, error) ||
+              fs::exists(test.work / kMarker, error),
+          "{} is not a test's folder, so it is left alone; give another --out", test.work.string());
+  fs::remove_all(test.work, error);
+}
 
 std::vector<TestResult> run_suite(const Suite& suite, const RegressOptions& options) {
   std::vector<TestResult> results(suite.tests.size());

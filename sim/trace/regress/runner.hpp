@@ -27,6 +27,8 @@ struct TestResult {
   std::string folder;  ///< Empty if it was not kept.
   double seconds = 0;
   std::vector<std::string> notes;  ///< What its comparison left out.
+
+  bool succeeded() const { return outcome == Outcome::kPassed || outcome == Outcome::kBlessed; }
 };
 
 struct RegressOptions {
@@ -35,6 +37,12 @@ struct RegressOptions {
   bool keep = false;  ///< The folders of the tests that pass, too.
   std::function<void(const TestResult&)> on_result;
 };
+
+/// The signature of a test that could not take its first step.
+constexpr const char* kCannotStart = "the test cannot start";
+
+/// Removes what an earlier run of the test left. Refuses a folder that no test made.
+void remove_folder_of(const Test& test);
 
 /// Each step of a test is a process of its own, so none can take the others down. The results are
 /// in the suite's order.

@@ -1,12 +1,15 @@
 #include "sim/trace/regress/suite.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <boost/program_options/parsers.hpp>
-#include <charconv>
 #include <map>
 #include <set>
 
+#include "isa/machine/description.hpp"
 #include "kernels/core/error.hpp"
+#include "kernels/core/text.hpp"
 #include "sim/explore/processes.hpp"
 #include "sim/report/text.hpp"
 #include "sim/trace/numbers.hpp"
@@ -18,13 +21,12 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array kKeys{
-    "test",          "name",    "model",   "program",      "seeds",     "generate", "machine",
-    "set",           "input",   "options", "command",      "folder",    "expected", "actual",
-    "self_checking", "timeout", "map",     "expected_map", "tolerance", "mask",     "ignore",
-    "bus",           "align",   "reads",   "tensor",       "memory",    "dump_base"};
+    "test",          "name",    "model",   "program",      "seeds",     "generate",  "machine",
+    "set",           "input",   "options", "command",      "folder",    "expected",  "actual",
+    "self_checking", "timeout", "map",     "expected_map", "tolerance", "mask",      "ignore",
+    "bus",           "align",   "reads",   "tensor",       "memory",    "dump_base", "files"};
 constexpr std::uint64_t kMaxTests = 100'000;
 constexpr double kDefaultTimeout = 600;
-constexpr double kLongestTimeout = 1e7;
 
 /// Replaces each {key} once, so that what it stands for is never read as another.
 class Placeholders {
@@ -77,10 +79,8 @@ bool is_on(const Section& table, std::string_view key) {
 double timeout_of(const Section& table) {
   const std::optional<std::string> text = table.text("timeout");
   if (!text) return kDefaultTimeout;
-  double seconds = 0;
-  const char* const last = text->data() + text->size();
-  const bool is_number = std::from_chars(text->data(), last, seconds).ptr == last;
-  require(is_number && seconds > 0 && seconds <= kLongestTimeout,
+  const double seconds = to_number<double>(*text).value_or(0);
+  require(seconds > 0 && seconds <= kLongestTimeout,
           "'timeout' is a number of seconds above 0, and at most {}", kLongestTimeout);
   return seconds;
 }
@@ -88,16 +88,13 @@ double timeout_of(const Section& table) {
 /// Each is a number, or a range such as "1-100".
 std::vector<std::uint64_t> seeds_of(const Section& table) {
   std::vector<std::uint64_t> seeds;
-  for (std::string range : table.texts("seeds")) {
-    std::erase(range, ' ');
-    const std::size_t dash = range.find('-');
-    const auto first = to_unsigned(range.substr(0, dash));
-    const auto last = dash == std::string::npos ? first : to_unsigned(range.substr(dash + 1));
-    if (!first || !last || *first > *last) {
-      refuse("'{}' is not a seed, or a range as in 1-100", range);
-    }
-    require(*last - *first < kMaxTests - seeds.size(), "a suite is limited to {} tests", kMaxTests);
-    for (std::uint64_t i = 0; i <= *last - *first; ++i) seeds.push_back(*first + i);
+  for (std::string text : table.texts("seeds")) {
+    std::erase(text, ' ');
+    const std::optional<Interval> range = to_interval(text);
+    if (!range) refuse("'{}' is not a seed, or a range as in 1-100", text);
+    const auto [first, last] = *range;
+    require(last - first < kMaxTests - seeds.size(), "a suite is limited to {} tests", kMaxTests);
+    for (std::uint64_t i = 0; i <= last - first; ++i) seeds.push_back(first + i);
   }
   require(!seeds.empty() || table.find("seeds") == nullptr, "'seeds' is empty");
   return seeds;
@@ -151,6 +148,20 @@ class TestReader {
     for (const std::string& word : words_of(table_, key)) words.push_back(words_.fill(word));
   }
 
+  /// Otherwise the first step of each test would take the blame. An absolute path may be one that
+  /// only a cluster's workers have.
+  void require_machine() {
+    for (const std::string& text : table_.texts("machine")) {
+      const std::string name = words_.fill(text);
+      const std::vector<std::string_view> presets = preset_names();
+      std::error_code ignored;
+      require(std::ranges::count(presets, lower_case(name)) > 0 || name.starts_with('/') ||
+                  fs::exists(folder_ / name, ignored),
+              "unknown machine '{}': the suite's folder has no such file, and the presets are {}",
+              name, fmt::join(presets, ", "));
+    }
+  }
+
   void read_program(std::optional<std::uint64_t> seed) {
     require(!table_.text("model") || !table_.text("program"),
             "give 'model' or 'program', not both");
@@ -173,6 +184,7 @@ class TestReader {
     append("options", test_.run_options);
     if (is_on(table_, "reads")) test_.run_options.emplace_back("--trace-reads");
     if (test_.program.empty()) return;
+    require_machine();
     words_.define("program", test_.program);
     words_.define("model", test_.program);
     words_.define("stimulus", test_.stimulus());
@@ -183,6 +195,11 @@ class TestReader {
     words_.define("trace", trace);
     append("command", test_.command);
     test_.command_folder = path_of(table_.text("folder").value_or("."));
+    for (const std::string& name : table_.texts("files")) {
+      std::error_code ignored;
+      require(fs::exists(test_.files.emplace_back(path_of(name)), ignored),
+              "'files' names {}, which is missing", name);
+    }
     test_.needs_stimulus = words_.was_used("stimulus");
     test_.is_self_checking = is_on(table_, "self_checking");
     if (words_.was_used("trace")) test_.actual = trace;

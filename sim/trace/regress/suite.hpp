@@ -9,6 +9,7 @@ namespace mlasim::trace {
 
 /// What `version` says in a suite. Earlier ones are still read.
 constexpr int kSuiteVersion = 1;
+constexpr double kLongestTimeout = 1e7;  ///< In seconds.
 
 /// One test, with its placeholders filled in. Relative paths start from the suite's folder.
 struct Test {
@@ -22,6 +23,7 @@ struct Test {
 
   std::vector<std::string> command;
   std::filesystem::path command_folder;
+  std::vector<std::string> files;  ///< What else the command reads, for a cluster to be sent.
   bool needs_stimulus = false;
   bool is_self_checking = false;  ///< The command's exit status is all the verdict.
 
@@ -34,6 +36,7 @@ struct Test {
 };
 
 struct Suite {
+  Suite() = default;
   /// Refuses, naming the file and line, a test that could not run or could not fail.
   Suite(const std::filesystem::path& file, const std::filesystem::path& out);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "kernels/core/text.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/text.hpp"
 #include "sim/trace/matching/findings.hpp"
@@ -19,7 +20,7 @@ using Group = std::vector<const TestResult*>;
 std::vector<Group> groups_of(std::span<const TestResult> results) {
   std::map<std::string, Group> by_signature;
   for (const TestResult& result : results) {
-    if (result.outcome >= Outcome::kFailed) by_signature[result.signature].push_back(&result);
+    if (!result.succeeded()) by_signature[result.signature].push_back(&result);
   }
   std::vector<Group> groups;
   for (auto& [signature, group] : by_signature) groups.push_back(std::move(group));
@@ -42,7 +43,7 @@ std::string names_text(const Group& group) {
 std::string notes_text(std::span<const TestResult> results) {
   std::map<std::string, Group> by_note;
   for (const TestResult& result : results) {
-    if (result.outcome >= Outcome::kFailed) continue;
+    if (!result.succeeded()) continue;
     for (const std::string& note : result.notes) by_note[note].push_back(&result);
   }
   std::string text;
@@ -141,7 +142,7 @@ std::string junit_xml(std::string_view suite, std::span<const TestResult> result
     seconds += result.seconds;
     cases += fmt::format(R"(    <testcase classname="{}" name="{}" time="{:.3f}")", suite_name,
                          xml(printable(result.name)), result.seconds);
-    if (result.outcome < Outcome::kFailed) {
+    if (result.succeeded()) {
       cases += "/>\n";
       continue;
     }

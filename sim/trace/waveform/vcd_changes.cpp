@@ -1,6 +1,5 @@
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 
@@ -52,10 +51,8 @@ std::size_t hash(std::string_view code) {
 
 std::optional<VcdTime> to_time(std::string_view digits) {
   if (const auto whole = to_unsigned(digits, 10)) return VcdTime{*whole};
-  double value = -1;
-  const char* const first = digits.data();
-  const char* const last = first + digits.size();
-  const bool fits = std::from_chars(first, last, value).ptr == last && value >= 0 && value < 0x1p64;
+  const double value = to_number<double>(digits).value_or(-1);
+  const bool fits = value >= 0 && value < 0x1p64;
   if (!fits) return std::nullopt;
   return VcdTime{static_cast<std::uint64_t>(value), value - std::floor(value)};
 }

@@ -11,11 +11,16 @@ namespace {
 
 constexpr std::string_view kEnd = "$end";
 constexpr std::size_t kMaxWordsKept = 4096;
+/// Each variable repeats its scopes, so a small file could otherwise fill any memory.
+constexpr std::size_t kMaxScopes = 256;
+constexpr std::size_t kMaxNameBytes = 4096;
 constexpr std::uint64_t kMaxWidth = std::uint64_t{1} << 32;
 
 std::string joined(std::span<const std::string> words, std::string_view between) {
   return fmt::format("{}", fmt::join(words, between));
 }
+
+std::uint64_t distance(std::uint64_t a, std::uint64_t b) { return std::max(a, b) - std::min(a, b); }
 
 /// Moves a closing [7:0] or [3] from the name to the range. An index stays if it is part of an
 /// escaped name, or is on anything wider than a bit, and so an array's.
@@ -55,27 +60,30 @@ void VcdReader::read_variable(const std::vector<std::string>& scopes) {
   // The third word is the code, which may be any text at all.
   const std::vector<std::string> words = words_to_end(3);
   if (cut_) return;
-  const std::uint64_t width = to_unsigned(words[1], 10).value_or(kMaxWidth);
-  Variable variable{.name = joined(std::span(words).subspan(3), " "),
-                    .type = words[0],
-                    .width = static_cast<std::int64_t>(width),
-                    .code = words[2]};
+  std::uint64_t width = to_unsigned(words[1], 10).value_or(kMaxWidth);
+  Variable variable{
+      .name = joined(std::span(words).subspan(3), " "), .type = words[0], .code = words[2]};
   // Extended VCD gives a port's range in place of its width.
   if (words[1].starts_with('[')) {
     std::string bounds = words[1].substr(1, words[1].size() - 2);
     std::ranges::replace(bounds, ':', ',');
     const std::vector<std::int64_t> ends = to_list(bounds);
-    variable.width = ends.size() == 2 ? std::abs(ends[0] - ends[1]) + 1 : 1;
-  } else {
-    require(width < kMaxWidth, "{}: the $var '{:.60}' has the width '{:.20}'", name(),
-            variable.name, words[1]);
+    width = ends.size() == 2 ? distance(ends[0], ends[1]) + 1 : 1;
   }
+  require(width < kMaxWidth, "{}: the $var '{:.60}' has the width '{:.20}'", name(), variable.name,
+          words[1]);
+  variable.width = static_cast<std::int64_t>(width);
+  require(variable.name.size() <= kMaxNameBytes,
+          "{}: the $var '{:.60}' has a name of over {} bytes", name(), variable.name,
+          kMaxNameBytes);
   split_range(variable);
   for (std::size_t blank = 0; (blank = variable.name.find(" [")) != std::string::npos;) {
     variable.name.erase(blank, 1);
   }
   std::string path;
   for (const std::string& scope : scopes) path += scope.empty() ? "" : scope + '.';
+  require(path.size() <= kMaxNameBytes, "{}: the scopes of '{:.60}' have over {} bytes", name(),
+          variable.name, kMaxNameBytes);
   variable.name.insert(0, path);
   header_.variables.push_back(std::move(variable));
 }
@@ -94,6 +102,7 @@ void VcdReader::read_header() {
       read_variable(scopes);
     } else if (keyword == "$scope") {
       const std::vector<std::string> words = words_to_end(1);
+      require(scopes.size() < kMaxScopes, "{}: its scopes nest over {} deep", name(), kMaxScopes);
       scopes.push_back(words.empty() ? "" : joined(std::span(words).subspan(1), " "));
     } else if (keyword.starts_with("$upscope")) {
       if (!scopes.empty()) scopes.pop_back();

@@ -1,5 +1,7 @@
 // Seeded networks, compiled and run, against the golden model.
 
+#include <fmt/core.h>
+
 #include <catch2/catch.hpp>
 #include <cstdlib>
 #include <sstream>
@@ -7,7 +9,9 @@
 #include "isa/lower/lower.hpp"
 #include "isa/machine/description.hpp"
 #include "isa/program/assembly.hpp"
+#include "kernels/graph/operator_table.hpp"
 #include "sim/run/run.hpp"
+#include "testbench/support/random_formula.hpp"
 #include "testbench/support/random_graph.hpp"
 
 namespace mlasim {
@@ -74,6 +78,23 @@ TEST_CASE("random networks are bit-exact on random machines") {
   check_exact(testing::random_graph(
                   seed + 500, {.size = seed % 4 == 0 ? 40 : 16, .float_edges = seed % 3 == 0}),
               machine, seed);
+}
+
+TEST_CASE("formulas of core operators are bit-exact in every type, on random machines") {
+  const std::uint32_t seed = GENERATE(seeds(400));
+  const testing::RandomFormula formula(seed, seed % 10 == 0 ? 40 : 12);
+  const Machine machine = seed % 50 == 0 ? load_preset("modalix") : random_machine(seed);
+  std::string steps;
+  for (const Node& node : formula.graph.nodes()) {
+    const GraphTensor& result = formula.graph.tensor(node.outputs.front());
+    steps +=
+        fmt::format("{} {} {}\n", node.op->name, name_of(result.type), to_string(result.shape));
+  }
+  CAPTURE(seed, steps);
+  const RunResult result = run(formula.graph, machine, fixed_inputs(formula.inputs));
+  INFO((result.fault ? result.fault->message : ""));
+  INFO((result.mismatch ? to_string(*result.mismatch) : ""));
+  CHECK(result.bit_exact());
 }
 
 TEST_CASE("batches that run in groups of samples are bit-exact") {

@@ -4,6 +4,7 @@
 
 #include "isa/lower/lower.hpp"
 #include "isa/lower/schedule/scheduler.hpp"
+#include "isa/lower/schedule/semaphores.hpp"
 #include "isa/machine/description.hpp"
 #include "isa/program/footprint.hpp"
 #include "sim/run/run.hpp"
@@ -84,7 +85,7 @@ TEST_CASE("scheduled transfers give the bytes that they would one by one") {
       std::copy_n(expected.begin() + from, size, expected.begin() + to);
     }
   }
-  const Program program = with_output(machine, kBytes, std::move(scheduler).finish());
+  const Program program = with_output(machine, kBytes, scheduler.finish());
   CHECK(output_of(program) == expected);
 }
 
@@ -102,7 +103,7 @@ TEST_CASE("a core that runs out of semaphores falls back on a barrier") {
     }
     scheduler.add(tile_at(1, 1), Copy{run_of(2), {at(kL2, 2 * round)}, {at(kDram, 2 * round)}});
   }
-  const Program program = with_output(machine, 2 * kRounds, std::move(scheduler).finish());
+  const Program program = with_output(machine, 2 * kRounds, scheduler.finish());
   CHECK(output_of(program) == expected);
   CHECK(std::ranges::any_of(program.streams.back().instructions, [](const Instruction& each) {
     return each.wait.count > 0 && each.wait.semaphore == lowering::semaphores::kBarrier;

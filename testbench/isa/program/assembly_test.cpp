@@ -155,7 +155,7 @@ TEST_CASE("a bad line is refused with its number and cause") {
       {"fill slice.origin=1", "a slice needs its tensor"},
       {"fill shape=0", "tile(0,0), instruction 0 (fill): shape has an extent of 0"},
       {".text", "unknown directive 'text'"},
-      {".version 2", "has version 2"},
+      {".version 3", "has version 3"},
       {".machine tile", "only once"},
       {".set mesh.rows=0", "mesh.rows is 0"},
       {".set l2.groups=0", "set l2.bytes=0 too"},
@@ -167,6 +167,11 @@ TEST_CASE("a bad line is refused with its number and cause") {
       {".input x l2:0", "a fixed address in DRAM"},
       {".data int8 1", "the first .data needs an address"},
       {".data dram:0 int8 128", "128 is outside -128 to 127"},
+      {".data dram:0 int4 8", "8 is outside -8 to 7"},
+      {".data dram:0 bool 2", "2 is outside 0 to 1"},
+      {".data dram:0 float16 70000", "70000 is beyond the range of float16"},
+      {".data dram:0 float8e4m3 inf", "float8e4m3 has no inf"},
+      {".data dram:0 float8e8m0 -1", "float8e8m0 has no -1"},
       {".data dram:0 hex abc", "two hexadecimal digits"},
   }));
   CHECK_THROWS_WITH(
@@ -174,6 +179,34 @@ TEST_CASE("a bad line is refused with its number and cause") {
           ".machine small\n.layer first\r\n.tensor x int8 []\n.core tile(0,0)\n" + line + "\nsync",
           "t.s"),
       Catch::StartsWith("t.s:5: ") && Contains(cause));
+}
+
+TEST_CASE("data of each type has that type's bits") {
+  const auto [values, bytes] = GENERATE(table<std::string, std::string>({
+      {"bool 1 0", "0100"},
+      {"int4 -8 7", "f807"},
+      {"uint16 65535", "ffff"},
+      {"int48 -2", "feffffffffffffff"},
+      {"float16 1.5 -inf nan", "003e00fc007e"},
+      {"bfloat16 -2", "00c0"},
+      {"float8e4m3 448", "7e"},
+      {"float4e2m1 -6", "0f"},
+      {"float8e8m0 0.5", "7e"},
+      {"mxint8 -1", "c0"},
+  }));
+  CHECK(difference(assemble(".data dram:0 " + values, "t"),
+                   assemble(".data dram:0 hex " + bytes, "t")) == "none");
+}
+
+TEST_CASE("the types that version 1 lacked are still free to be names") {
+  const Program program = assemble(
+      ".const bool = 3\n.core tile(0,0)\n.buffer float16 int8 [8] 0x40\n"
+      "alu a=bool:float16 value=bool",
+      "t");
+  const Alu& alu = std::get<Alu>(program.streams.at(0).instructions.at(0).operation);
+  CHECK(alu.a == Operand{kBool, {{}, 0x40}, {0, 0, 0, 1}});
+  CHECK(alu.value == 3);
+  CHECK_THROWS_WITH(assemble(".const int8 = 3", "t"), Contains("cannot be a name"));
 }
 
 TEST_CASE("text that is no program is refused") {

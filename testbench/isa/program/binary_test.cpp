@@ -104,6 +104,7 @@ TEST_CASE("random programs vary every field that can vary") {
     }
   }
   for (const Operation& operation : kDefaultOperations) {
+    if (std::holds_alternative<HostCall>(operation)) continue;  // It needs a custom operator.
     const Word usual = encode({operation});
     for (const WordField& field : word_fields(operation.index())) {
       const auto varies = [&](const Word& word) {
@@ -120,7 +121,7 @@ TEST_CASE("random programs vary every field that can vary") {
       }
     }
   }
-  CHECK(fixed == std::set<std::string>{"conv output.type", "depthwise output.type"});
+  CHECK(fixed.empty());
 }
 
 TEST_CASE("a file cut anywhere is refused") {

@@ -43,6 +43,8 @@ template <> constexpr const char* kTypeName<Start> = "start";
 template <> constexpr const char* kTypeName<Rounding> = "rounding";
 template <> constexpr const char* kTypeName<Immediate> = "immediate";
 template <> constexpr const char* kTypeName<Reduction> = "reduction";
+template <> constexpr const char* kTypeName<WeightOrder> = "weight order";
+template <> constexpr const char* kTypeName<RealFunction> = "function";
 // clang-format on
 
 template <class T>

@@ -95,7 +95,7 @@ TEST_CASE("the log finds the last unordered conflict of each unit") {
     std::vector<AccessLog::Conflict> conflicts;
     log.record(clock, now.sample.region, now.wrote, conflicts);
     decltype(expected) found{};
-    for (const auto& [event, wrote, region] : conflicts) {
+    for (const auto& [event, wrote, bounds] : conflicts) {
       found.at(event.unit).at(wrote ? 1 : 0) = event.serial;
     }
     REQUIRE(found == expected);

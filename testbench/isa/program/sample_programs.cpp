@@ -24,6 +24,8 @@ namespace {
 void give_channels(auto& op) {
   if constexpr (requires { op.window; }) {
     op.shape[3] = 12;
+    if constexpr (requires { op.weights; }) op.output.type = ElementType::kInt48;
+    if constexpr (requires { op.input_channels; }) op.input_channels = 3;
     op.input.strides[3] = size_of(op.input.type);
     op.output.strides[3] = size_of(op.output.type);
   }

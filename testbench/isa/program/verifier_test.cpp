@@ -5,6 +5,7 @@
 #include "isa/machine/description.hpp"
 #include "isa/program/assembly.hpp"
 #include "isa/program/topology.hpp"
+#include "isa/program/unit_cycles.hpp"
 
 namespace mlasim {
 namespace {
@@ -88,9 +89,22 @@ TEST_CASE("the rules of transfers") {
 
 TEST_CASE("the rules of the array") {
   check_rules({
-      {"conv input=uint8:0", "conv input=int16:0", "input is int16, but must be int8 or uint8"},
-      {"conv weight_type=uint8", "conv weight_type=int32", "weight_type is int32"},
-      {"conv output=int32:0", "depthwise output=int8:0", "output is int8"},
+      {"conv input=int16:0", "conv input=bfloat16:0", "weight_type is int8, but must be a float"},
+      {"conv weight_type=int4", "conv weight_type=float32", "must be an integer type"},
+      {"conv output=int48:0", "depthwise output=int8:0", "must be int32, int48 or int64"},
+      {"conv input=float16:0 weight_type=float8e4m3 output=float32:0",
+       "conv input=float16:0 weight_type=float16 output=float16:0", "must be float32 or float64"},
+      {"conv input=float64:0 weight_type=float32 output=float64:0",
+       "conv input=float64:0 weight_type=float32 output=float32:0", "as an operand is"},
+      {"conv weight_type=int4 weight_zero_point=7", "conv weight_type=int4 weight_zero_point=8",
+       "-8 to 7"},
+      {"conv weight_type=int4 window.size=64,32", "conv weight_type=int4 window.size=64,33",
+       "bytes of weights"},
+      {"conv weight_type=int16 weight_order=by-input window.size=256,128",
+       "conv weight_type=int16 weight_order=by-input window.size=256,129", "bytes of weights"},
+      {".set l1.bytes=64MiB\nconv input=int16:0 shape=16384,1 window.size=1024,1024",
+       ".set l1.bytes=64MiB\nconv input=int16:0 shape=16385,1 window.size=1024,1024", "MACs"},
+      {"conv", "conv shape=16 output=0[4] window.size=65535,65535", "weights in whole blocks"},
       {"conv input_zero_point=127", "conv input_zero_point=128", "input_zero_point is 128"},
       {"conv weight_zero_point=-1", "conv weight_type=uint8 weight_zero_point=-1", "0 to 255"},
       {"conv input_channels=1", "conv input_channels=0", "at least 1"},
@@ -124,29 +138,80 @@ TEST_CASE("the rules of windows") {
 
 TEST_CASE("the rules of the vector unit") {
   check_rules({
-      {"rescale input=int32:0", "rescale input=float32:0", "input is float32"},
-      {"rescale output=int16:0", "rescale output=int64:0", "output is int64"},
+      {"rescale input=int48:0", "rescale input=float32:0", "input is float32"},
+      {"rescale output=int16:0", "rescale output=float16:0", "output is float16"},
       {"rescale min=3 max=3", "rescale min=4 max=3", "min (4) is above max (3)"},
       {"rescale left_shift=31", "rescale left_shift=32", "left_shift is 32"},
       {"rescale shift=62", "rescale shift=63", "shift is 63"},
       {"rescale shape=65536", "rescale shape=65537", "bytes of output"},
-      {"convert input=float32:0", "convert input=float64:0", "input is float64"},
+      {"convert input=float64:0 output=int4:0", "convert precision=float16", "float32 or float64"},
       {"convert precision=float64", "convert precision=int32", "precision is int32"},
       {"convert factor=1e308", "convert factor=inf", "must be finite"},
-      {"alu a=int32:0", "alu a=float32:0", "a is float32"},
-      {"alu b=int32:0", "alu b=int64:0", "b is int64"},
-      {"alu output=uint8:0", "alu output=float32:0", "output is float32"},
+      {"alu a=float32:0", "alu op=xor a=float32:0", "a is float32, but must be an integer type"},
+      {"alu op=shift-left b=int64:0", "alu op=shift-left b=bfloat16:0", "for op shift-left"},
+      {"alu op=divide b=int64:0 immediate=b", "alu op=divide b=int64:0", "b is int64"},
+      {"alu op=mul-high output=uint16:0", "alu op=mul-high output=uint32:0", "that int32 holds"},
+      {"alu op=leading-zeros b=int48:0", "alu op=leading-zeros a=int48:0", "a is int48"},
+      {"alu op=function a=float16:0", "alu op=function", "must be a float type"},
+      {"alu op=move immediate=a", "alu op=function a=float32:0 immediate=a", "no immediate for a"},
       {"alu shape=16,16,16,16", "alu shape=65536,65536,65536,65536", "more than 2^63"},
-      {"table output=float64:0", "table input=int16:0", "input is int16"},
+      {"table input=int64:0 output=float64:0", "table input=mxint8:0", "input is mxint8"},
+      {"table count=1", "table count=0", "at least 1"},
+      {"table count=32768 output=int16:0", "table count=32769 output=int16:0", "bytes of entries"},
       {"table shape=8192 output=int64:0", "table shape=8193 output=int64:0", "bytes of output"},
-      {"reduce input=int32:0", "reduce input=float32:0", "input is float32"},
-      {"reduce output=int32:0", "reduce output=int64:0", "output is int64"},
+      {"reduce input=int32:0", "reduce input=float32:0", "as the input is float32"},
+      {"reduce output=int64:0", "reduce output=float64:0", "output is float64"},
       {"reduce shape=1", "reduce shape=0", "an extent of 0"},
       {"reduce shape=65536 output=int32:0", "reduce shape=65537", "input elements"},
       {"reduce shape=16384,1 output=int32:0", "reduce shape=16385,1 output=int32:0", "of output"},
       {"pool input=int16:0", "pool input=float32:0", "input is float32"},
       {"pool output=int32:0", "pool output=float32:0", "output is float32"},
   });
+}
+
+TEST_CASE("a pixel takes the array as long as its slower operand does") {
+  const auto [input, weights, output, each] = GENERATE(table<std::string, std::string, std::string, int>({
+      {"int8", "int4", "int48", 1},
+      {"int16", "int8", "int48", 3},
+      {"uint16", "int16", "int64", 9},
+      {"int16", "int32", "int64", 16},
+      {"mxint8", "float4e2m1", "float32", 5},
+      {"bfloat16", "bfloat16", "float32", 6},
+      {"float16", "bfloat16", "float32", 7},
+      {"float8e5m2", "float32", "float32", 8},
+      {"float64", "float64", "float64", 64},
+  }));
+  const Program program = program_with(fmt::format(
+      ".set array.int16_cycles=3\n.set array.float8_cycles=5\n.set array.bfloat16_cycles=6\n"
+      ".set array.float16_cycles=7\n"
+      "conv shape=10,1 window.size=3,1 input={}:0 weight_type={} output={}:0", input, weights, output));
+  // 3 blocks of weights, each loaded in 1 cycle and met by 10 pixels, then a latency of 32.
+  CHECK(array_cycles(program.streams[0].instructions[0].operation, program.machine.array) ==
+        Cycle{3 * (10 * each + 1) + 32});
+}
+
+TEST_CASE("64-bit work and slow functions take the vector unit more passes") {
+  const auto [line, passes] = GENERATE(table<std::string, int>({
+      {"alu op=divide a=int32:0", 1},
+      {"alu a=float32:0 b=bfloat16:0", 1},
+      {"alu immediate=b b=int64:0", 1},
+      {"alu output=uint32:0", 2},
+      {"alu op=function function=round-away a=float64:0", 2},
+      {"alu op=function function=sqrt a=float16:0", 4},
+      {"alu op=remainder", 4},
+      {"alu op=power a=int64:0", 8},
+      {"rescale input=int48:0", 2},
+      {"convert precision=float64", 1},
+      {"convert output=float64:0", 2},
+      {"table output=int64:0", 1},
+      {"table input=int64:0", 2},
+      {"reduce output=int48:0", 2},
+  }));
+  const Program program = program_with(line + " shape=5,33");
+  const Operation& operation = program.streams[0].instructions[0].operation;
+  // 5 rows of 2 groups of up to 32 lanes, then a latency of 8.
+  CHECK(vector_cycles(operation, program.machine.vector) == Cycle{5 * 2 * passes + 8});
+  CHECK(vector_elements(operation) == 5 * 33);
 }
 
 TEST_CASE("the rules of slices") {
@@ -198,7 +263,7 @@ TEST_CASE("the rules that assembly cannot break") {
     CHECK_THROWS_WITH(verify(program, program.machine), Contains(cause));
   };
   refuses("mesh.columns is 0", [](auto& p, auto&) { p.machine.mesh.columns = 0; });
-  refuses("unknown code 7", [](auto& p, auto&) { p.tensors[0].type = ElementType{7}; });
+  refuses("unknown code 77", [](auto& p, auto&) { p.tensors[0].type = ElementType{77}; });
   refuses("an extent under 1", [](auto& p, auto&) { p.tensors[0].shape = {0}; });
   refuses("refers to layer 1", [](auto& p, auto&) { p.tensors[0].layer = 1; });
   refuses("does not come before", [](auto& p, auto&) { p.tensors[0].alias_of = 0; });

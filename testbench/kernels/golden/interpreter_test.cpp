@@ -34,7 +34,10 @@ TEST_CASE("random graphs use every operator, and few of their results are flat")
       if (std::ranges::min(result) == std::ranges::max(result)) ++flat;
     }
   }
-  CHECK(used.size() == operator_table().size());
+  const auto is_tflite_primitive = [](const Operator& op) {
+    return op.name.starts_with("tflite.") && op.shape_rule != nullptr;
+  };
+  CHECK(std::ssize(used) == std::ranges::count_if(operator_table(), is_tflite_primitive));
   CHECK(flat < results / 20);
 }
 

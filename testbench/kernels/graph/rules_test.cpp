@@ -54,17 +54,18 @@ TEST_CASE("weights and biases are checked") {
     refuses(reason, "conv_2d", operands);
   };
   const Shape& shape = kFilters.shape;
-  refused("the input must be int8 or uint8, not float32", {float32(kImage.shape), kFilters});
+  refused("the input must be one of int8, uint8, int16, float32, not int32",
+          {{kInt32, kImage.shape}, kFilters});
   refused("the input must have one scale, not 0", {{kInt8, kImage.shape}, kFilters});
   refused("the result must be uint8, not int8", {uint8(kImage.shape), kFilters});
   refused("the weights must be int8, not uint8", {kImage, uint8(shape)});
   refused("the weights must have 4 dimensions", {kImage, weights({2, 6})});
-  refused("the weights must be constant", {kImage, int8(shape)});
+
   refused("the weights must be quantized", {kImage, weights(shape, {})});
   refused("must lie along axis 0, not 1", {kImage, weights(shape, {{1, 1, 1}, {0}, 1})});
   refused("must share one zero point", {kImage, weights(shape, {{1, 1}, {0, 1}})});
   refused("the bias must be int32, not int8", {kImage, kFilters, weights({2})});
-  refused("the bias must be constant", {kImage, kFilters, {kInt32, {2}}});
+
   refused("2 output channels, but the bias has 3", {kImage, kFilters, bias(3)});
   refused("outside [0, 2^31)", {kImage, weights(shape, {{1e10F}, {0}})});
 }

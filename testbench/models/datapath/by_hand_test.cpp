@@ -1,6 +1,8 @@
 #include <catch2/catch.hpp>
 #include <cmath>
+#include <numeric>
 
+#include "kernels/core/small_float.hpp"
 #include "testbench/models/datapath/fixtures.hpp"
 
 namespace mlasim::test {
@@ -9,6 +11,9 @@ namespace {
 using enum ElementType;
 using Int8s = std::vector<std::int8_t>;
 using Uint8s = std::vector<std::uint8_t>;
+using Uint16s = std::vector<std::uint16_t>;
+using Int64s = std::vector<std::int64_t>;
+using Floats = std::vector<float>;
 using Int32s = std::vector<std::int32_t>;
 
 constexpr std::uint32_t kInput = 0;
@@ -164,6 +169,102 @@ TEST_CASE_METHOD(OneTile, "reduce and pool combine, and pool counts its padding"
                   .window = {.input = {2, 3}, .size = {2, 2}, .stride = {2, 2}},
                   .pad_value = 100};
   expect(pool, Int32s{-1 - 2 + 4 + 5, -3 - 6 + 200});
+}
+
+TEST_CASE_METHOD(OneTile, "a float conv rounds each step in order, and never multiplies padding") {
+  // 2^24 + 1 rounds back to 2^24, so only this order gives 0. The first tap is padding.
+  set(kInput, Floats{0x1p24F, 1, -0x1p24F});
+  set(kWeights, Floats{INFINITY, NAN, INFINITY, 1, 1, 1});
+  Conv conv{{.input = dense(kFloat32, kInput),
+             .output = dense(kFloat32, kOutput),
+             .window = {.size = {1, 2}, .pad = {0, 1}},
+             .weight_type = kFloat32,
+             .weights = {{}, kWeights},
+             .weight_order = WeightOrder::kByOutput},
+            3};
+  expect(conv, Floats{0});
+
+  // (1 + 2^-12)^2 rounds to 1 + 2^-11. A fused multiply-add would leave 2^-24.
+  set(kInput, Floats{-1 - 0x1p-11F, 1 + 0x1p-12F, 0});
+  set(kWeights, Floats{0, 0, 0, 1, 1 + 0x1p-12F, 0});
+  expect(conv, Floats{0});
+}
+
+TEST_CASE_METHOD(OneTile, "weights of 4 bits lie two to a byte, and an int48 sum wraps") {
+  set(kInput, std::vector<std::int16_t>{-32768, 1000});
+  set(kWeights, Uint8s{0x78});  // -8, then 7.
+  set(kExtra, Int64s{(1L << 47) - 1});
+  const Conv conv{{.input = dense(kInt16, kInput),
+                   .output = dense(kInt48, kOutput),
+                   .weight_type = kInt4,
+                   .weights = {{}, kWeights},
+                   .start = Start::kBias,
+                   .bias = {{}, kExtra}},
+                  2};
+  expect(conv, Int64s{-(1L << 47) - 1 + 8 * 32768 + 7000});
+}
+
+TEST_CASE_METHOD(OneTile, "16-bit inputs are exact on either side of the depth where halves wrap") {
+  const std::uint32_t depth = GENERATE(65'792, 65'796);
+  set(kWeights + 0x2'0000, Uint16s(depth, 65535));
+  set(kWeights, Int8s(depth, -128));
+  const Conv conv{{.input = dense(kUint16, kWeights + 0x2'0000),
+                   .output = dense(kInt64, kOutput),
+                   .weights = {{}, kWeights},
+                   .weight_order = WeightOrder::kByInput},
+                  depth};
+  expect(conv, Int64s{-128L * 65535 * depth});
+}
+
+TEST_CASE_METHOD(OneTile, "the ALU's divisions never trap, and its output may wrap") {
+  set(kInput, Int32s{INT32_MIN, -7, 300, 5});
+  set(kExtra, Int32s{-1, 2, 1, 0});
+  Alu alu{AluOp::kQuotient,
+          {1, 1, 1, 4},
+          dense(kInt32, kInput),
+          dense(kInt32, kExtra),
+          dense(kInt32, kOutput)};
+  expect(alu, Int32s{INT32_MIN, -3, 300, 0});
+  alu.output = dense(kInt64, kOutput);
+  expect(alu, Int64s{1L << 31, -3, 300, 0});
+  alu.output = dense(kInt4, kOutput);
+  expect(alu, Int8s{-8, -3, 7, 0});
+  alu.wrap = true;
+  expect(alu, Int8s{0, -3, -4, 0});
+  alu.op = AluOp::kRemainder;
+  expect(alu, Int8s{0, -1, 0, 0});
+}
+
+TEST_CASE_METHOD(OneTile, "every 16-bit float is read exactly, and every tie is rounded once") {
+  const ElementType type = GENERATE(kFloat16, kBfloat16);
+  constexpr std::uint32_t kCount = 1 << 15;
+  const std::uint32_t sign = GENERATE(0, 1 << 15);
+  Uint16s codes(kCount);
+  std::iota(codes.begin(), codes.end(), sign);
+  const auto through = [&](ElementType from, const auto& values) {
+    set(kWeights + 0x2'0000, values);
+    return Alu{AluOp::kMove,
+               {1, 1, 1, kCount},
+               dense(from, kWeights + 0x2'0000),
+               {},
+               dense(type, kOutput)};
+  };
+  const auto encoded = [&](const std::vector<double>& values) {
+    Uint16s bits(kCount);
+    std::ranges::transform(values, bits.begin(), [&](double x) { return encode_float(type, x); });
+    return bits;
+  };
+  std::vector<double> values(kCount);
+  std::ranges::transform(codes, values.begin(),
+                         [&](auto code) { return decode_float(type, code); });
+  expect(through(type, codes), encoded(values));
+
+  // The point halfway to the next value, and its two neighbours among the float64s.
+  for (const double nudge : {1 - 0x1p-52, 1.0, 1 + 0x1p-52}) {
+    std::vector<double> near(kCount);
+    for (std::size_t i = 1; i < kCount; ++i) near[i] = (values[i - 1] + values[i]) / 2 * nudge;
+    expect(through(kFloat64, near), encoded(near));
+  }
 }
 
 TEST_CASE_METHOD(OneTile, "fill restarts its value in each run, and copy can reverse runs") {

@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 #include <cstring>
 
+#include "isa/program/assembly.hpp"
 #include "testbench/models/datapath/fixtures.hpp"
 #include "testbench/models/datapath/random_operations.hpp"
 
@@ -23,6 +24,7 @@ const Scaling* scaling_of(const Operation& operation) {
 TEST_CASE("every SIMD level computes what the naive reference does") {
   constexpr std::int64_t kBytes = 48 << 10;
   const std::string_view name = GENERATE(from_range(kComputations));
+  const bool every_type = GENERATE(false, true);
   const Place tile = tile_at(1, 2);
   const Slice slice;
   Contents observed;
@@ -30,12 +32,16 @@ TEST_CASE("every SIMD level computes what the naive reference does") {
     observed.assign(bytes.begin(), bytes.end());
   });
   RandomOperations random(1, kBytes, 5);
+  if (every_type) random.use_every_type();
   const Contents noise = random.contents(kBytes);
 
-  const int trials = name == "alu" || name == "rescale" ? 500 : 150;
+  const int trials = name == "alu"                     ? (every_type ? 1500 : 500)
+                     : every_type || name == "rescale" ? 300
+                                                       : 150;
   for (int trial = 0; trial < trials; ++trial) {
     const Operation operation = random.computation(name);
     Contents before = noise;
+    if (every_type) random.give_values(before);
     if (const Scaling* const scaling = scaling_of(operation)) {
       std::ranges::copy(random.factors(*scaling, name == "convert"),
                         before.begin() + scaling->factors.offset);
@@ -44,7 +50,7 @@ TEST_CASE("every SIMD level computes what the naive reference does") {
     const Contents written = reference.apply(tile, operation);
 
     for (const SimdLevel level : simd_levels()) {
-      CAPTURE(name, trial, name_of(level));
+      CAPTURE(to_string(operation), trial, name_of(level));
       const Host host(1, level);
       put(datapath, tile, 0, before);
       datapath.submit(tile, operation, &slice);

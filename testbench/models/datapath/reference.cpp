@@ -1,14 +1,19 @@
 #include "testbench/models/datapath/reference.hpp"
 
+#include <cmath>
 #include <cstring>
 #include <optional>
 
 #include "isa/program/topology.hpp"
+#include "kernels/core/elements.hpp"
 #include "kernels/core/fixed_point.hpp"
+#include "kernels/core/small_float.hpp"
+#include "testbench/models/datapath/reference_arithmetic.hpp"
 
 namespace mlasim::test {
 namespace {
 
+using enum ElementType;
 using Int = std::int64_t;
 using Index = std::array<Int, 4>;
 
@@ -33,31 +38,6 @@ Int offset_of(const Pattern& pattern, const Index& at) {
   return Int(pattern.address.offset) + at[0] * s[0] + at[1] * s[1] + at[2] * s[2] + at[3];
 }
 
-Int wrap(Int value) { return static_cast<std::int32_t>(value); }
-
-Int combine(Reduction op, std::optional<Int> so_far, Int value) {
-  if (!so_far) return value;
-  if (op == Reduction::kSum) return wrap(*so_far + value);
-  return op == Reduction::kMax ? std::max(*so_far, value) : std::min(*so_far, value);
-}
-
-Int alu(AluOp op, Int a, Int b) {
-  const Int power = Int{1} << std::clamp<Int>(b, 0, op == AluOp::kRoundShiftRight ? 62 : 31);
-  const auto nearest = [a](Int by) {
-    return a / by + (2 * std::abs(a % by) < by ? 0 : a < 0 ? -1 : 1);
-  };
-  Int zeros = 0;
-  while (zeros < 32 && ((a >> (31 - zeros)) & 1) == 0) ++zeros;
-  const Int shifted = op == AluOp::kShiftLeft ? a * power : 0;
-  const Int high = std::min<Int>((a * b + (1 << 30)) >> 31, IntegerRange{}.max);
-  const std::array<Int, names(AluOp{}).size()> results{
-      a + b,  a - b, a * b,          std::min(a, b), std::max(a, b),
-      a & b,  a | b, a ^ b,          shifted,        (a - (a & (power - 1))) / power,
-      a == b, a < b, nearest(power), high,           b > 0 ? nearest(b) : 0,
-      zeros};
-  return wrap(results.at(static_cast<std::size_t>(op)));
-}
-
 /// Where a tap of the output at `at` is in the input, unless it is padding.
 std::optional<Index> locate(const Window& window, Index at, Int tap, Int channel) {
   const Int row = at[1] * window.stride[0] + tap / window.size[1] * window.dilation[0];
@@ -67,7 +47,19 @@ std::optional<Index> locate(const Window& window, Index at, Int tap, Int channel
   return at;
 }
 
-Int taps_of(const Window& window) { return Int{window.size[0]} * window.size[1]; }
+Int weight_index(const Conv& op, Int output, Int tap, Int input) {
+  const Int taps = op.window.taps();
+  const Int inputs = op.input_channels;
+  if (op.weight_order == WeightOrder::kByOutput) return (output * taps + tap) * inputs + input;
+  if (op.weight_order == WeightOrder::kByInput) {
+    return (tap * inputs + input) * op.shape[3] + output;
+  }
+  const Int block = (output / 16 * taps + tap) * ((inputs + 3) / 4) + input / 4;
+  return block * 64 + output % 16 * 4 + input % 4;
+}
+
+/// An input element, and the index of its weight.
+using Term = std::pair<Index, Int>;
 
 class Step {
  public:
@@ -89,28 +81,29 @@ class Step {
   }
 
   void operator()(const Conv& op) {
-    const Int groups = (op.input_channels + 3) / 4;
-    const Int taps = taps_of(op.window);
     for_each_index(op.shape, [&](const Index& at) {
-      Int sum = start(op, at);
-      for (Int tap = 0; tap < taps; ++tap) {
+      std::vector<Term> terms;
+      for (Int tap = 0; tap < op.window.taps(); ++tap) {
         for (Int c = 0; c < op.input_channels; ++c) {
-          const Int block = (at[3] / 16 * taps + tap) * groups + c / 4;
-          sum += term(op, locate(op.window, at, tap, c), block * 64 + at[3] % 16 * 4 + c % 4);
+          const auto input = locate(op.window, at, tap, c);
+          if (input) terms.emplace_back(*input, weight_index(op, at[3], tap, c));
         }
       }
-      set(op.output, at, wrap(sum));
+      sum(op, at, terms);
     });
   }
 
   void operator()(const Depthwise& op) {
+    const Int taps = op.window.taps();
+    const bool by_output = op.weight_order == WeightOrder::kByOutput;
     for_each_index(op.shape, [&](const Index& at) {
-      Int sum = start(op, at);
-      for (Int tap = 0; tap < taps_of(op.window); ++tap) {
+      std::vector<Term> terms;
+      for (Int tap = 0; tap < taps; ++tap) {
         const auto input = locate(op.window, at, tap, at[3] / op.multiplier);
-        sum += term(op, input, tap * op.shape[3] + at[3]);
+        if (!input) continue;
+        terms.emplace_back(*input, by_output ? at[3] * taps + tap : tap * op.shape[3] + at[3]);
       }
-      set(op.output, at, wrap(sum));
+      sum(op, at, terms);
     });
   }
 
@@ -119,64 +112,73 @@ class Step {
       Int multiplier = op.multiplier;
       Int shift = op.shift;
       if (op.per_channel) {
-        multiplier = get(ElementType::kInt32, op.factors.offset + 8 * at[3]);
-        shift = std::clamp<Int>(get(ElementType::kInt32, op.factors.offset + 8 * at[3] + 4), 0, 62);
+        multiplier = get(kInt32, op.factors.offset + 8 * at[3]);
+        shift = std::clamp<Int>(get(kInt32, op.factors.offset + 8 * at[3] + 4), 0, 62);
       }
-      const Int x = wrap((get(op.input, at) - op.input_zero_point) << op.left_shift);
-      const Int rounded = round_shift(x * multiplier, static_cast<int>(shift), op.rounding);
-      set(op.output, at, std::clamp<Int>(rounded + op.output_zero_point, op.min, op.max));
+      const Huge x = low_bits((Huge{get(op.input, at)} - op.input_zero_point) << op.left_shift,
+                              is_wide_integer(op.input.type));
+      const Huge result = shifted(x * multiplier, shift, op.rounding) + op.output_zero_point;
+      set(op.output, at, static_cast<Int>(std::clamp<Huge>(result, op.min, op.max)));
     });
   }
 
   void operator()(const Convert& op) {
     for_each_index(op.shape, [&](const Index& at) {
       const double factor =
-          op.per_channel ? real(ElementType::kFloat64, op.factors.offset + 8 * at[3]) : op.factor;
-      const double x = real(op.input.type, offset_of(op.input, at)) - op.input_zero_point;
-      double y = op.divide ? x / factor : x * factor;
-      if (op.precision == ElementType::kFloat32) y = static_cast<float>(y);
-      if (op.output.type == ElementType::kFloat32) {
-        const auto single = static_cast<float>(y);
-        put(op.output, at, &single);
-      } else {
-        set(op.output, at, to_integer(y, op.rounding, op.output_zero_point, {op.min, op.max}));
-      }
+          op.per_channel ? real(kFloat64, op.factors.offset + 8 * at[3]) : op.factor;
+      const double x = real(op.input, at) - op.input_zero_point;
+      const double y = round_to(op.precision, op.divide ? x / factor : x * factor);
+      if (is_float(op.output.type)) return set_real(op.output, at, y);
+      set(op.output, at, to_integer(y, op.rounding, op.output_zero_point, {op.min, op.max}));
     });
   }
 
   void operator()(const Alu& op) {
+    const bool has_a = op.immediate != Immediate::kA;
+    const bool has_b = op.immediate != Immediate::kB && !is_unary(op.op);
+    const auto reads = [&](auto test) {
+      return (has_a && test(op.a.type)) || (has_b && test(op.b.type));
+    };
+    const bool is_wide = reads(is_wide_integer) || is_wide_integer(op.output.type);
     for_each_index(op.shape, [&](const Index& at) {
-      const bool reads_b = op.immediate != Immediate::kB && op.op != AluOp::kLeadingZeros;
-      const Int a = op.immediate == Immediate::kA ? op.value : get(op.a, at);
-      set(op.output, at, alu(op.op, a, reads_b ? get(op.b, at) : op.value));
+      if (reads(is_float)) {
+        const double a = has_a ? real(op.a, at) : op.real;
+        const double b = has_b ? real(op.b, at) : op.real;
+        const bool is_function = op.op == AluOp::kFunction;
+        return set_real(op.output, at,
+                        is_function ? real_function(op.function, a) : real_alu(op.op, a, b));
+      }
+      const Int result = integer_alu(op.op, has_a ? get(op.a, at) : op.value,
+                                     has_b ? get(op.b, at) : op.value, is_wide);
+      set(op.output, at,
+          op.wrap && !is_float(op.output.type) ? wrap_to(op.output.type, result) : result);
     });
   }
 
   void operator()(const Table& op) {
     for_each_index(op.shape, [&](const Index& at) {
-      const Int index = get(op.input, at) + (op.input.type == ElementType::kInt8 ? 128 : 0);
+      const Int index =
+          std::clamp<Int>(get(op.input, at) + (op.input.type == kInt8 ? 128 : 0), 0, op.count - 1);
       put(op.output, at, &local().at(op.entries.offset + index * size_of(op.output.type)));
     });
   }
 
   void operator()(const Reduce& op) {
     for_each_index({op.shape[0], op.shape[1], op.shape[2], 1}, [&](const Index& at) {
-      auto total = op.accumulate ? std::optional(get(op.output, at)) : std::nullopt;
-      for (Int i = 0; i < op.shape[3]; ++i) {
-        total = combine(op.op, total, get(op.input, {at[0], at[1], at[2], i}));
-      }
-      set(op.output, at, total.value());
+      std::vector<std::optional<Index>> inputs(op.shape[3]);
+      for (Int i = 0; i < op.shape[3]; ++i) inputs[i] = Index{at[0], at[1], at[2], i};
+      combine(op, at, inputs, 0);
     });
   }
 
   void operator()(const Pool& op) {
     for_each_index(op.shape, [&](const Index& at) {
-      auto total = op.accumulate ? std::optional(get(op.output, at)) : std::nullopt;
-      for (Int tap = 0; tap < taps_of(op.window); ++tap) {
+      std::vector<std::optional<Index>> inputs;
+      for (Int tap = 0; tap < op.window.taps(); ++tap) {
         const auto input = locate(op.window, at, tap, at[3]);
-        total = combine(op.op, total, input ? get(op.input, *input) : op.pad_value);
+        if (input || !op.skip_padding) inputs.push_back(input);
       }
-      set(op.output, at, total.value());
+      combine(op, at, inputs, op.pad_value);
     });
   }
 
@@ -200,14 +202,15 @@ class Step {
     });
   }
 
-  /// A double holds every value of the types that instructions read.
-  double real(ElementType type, Int offset) {
-    return dispatch(type, [&](auto value) {
-      std::memcpy(&value, &local().at(offset), sizeof value);
-      return static_cast<double>(value);
-    });
+  template <class T>
+  static T read(ElementType type, const std::byte* element) {
+    T value{};
+    read_elements(type, element, 0, std::span(&value, 1));
+    return value;
   }
-  Int get(ElementType type, Int offset) { return static_cast<Int>(real(type, offset)); }
+  double real(ElementType type, Int offset) { return read<double>(type, &local().at(offset)); }
+  double real(const Operand& from, const Index& at) { return real(from.type, offset_of(from, at)); }
+  Int get(ElementType type, Int offset) { return read<Int>(type, &local().at(offset)); }
   Int get(const Operand& from, const Index& at) { return get(from.type, offset_of(from, at)); }
 
   void put(const Operand& to, const Index& at, const void* value) {
@@ -216,19 +219,67 @@ class Step {
     for (int i = 0; i < size_of(to.type); ++i) written_.push_back(first + i);
   }
   void set(const Operand& to, const Index& at, Int value) {
-    const Int low_bytes_first =
-        std::clamp<Int>(value, range_of(to.type).min, range_of(to.type).max);
+    if (is_float(to.type) || to.type == kBool) return set_real(to, at, static_cast<double>(value));
+    const Int low_bytes_first = std::clamp(value, least_of(to.type), greatest_of(to.type));
     put(to, at, &low_bytes_first);
   }
-
-  Int start(const ArrayProduct& op, const Index& at) {
-    if (op.start == Start::kBias) return get(ElementType::kInt32, op.bias.offset + 4 * at[3]);
-    return op.start == Start::kOutput ? get(op.output, at) : 0;
+  void set_real(const Operand& to, const Index& at, double value) {
+    std::array<std::byte, sizeof value> bytes{};
+    write_elements(std::span<const double>(&value, 1), to.type, bytes.data(), 0);
+    put(to, at, bytes.data());
   }
-  Int term(const ArrayProduct& op, const std::optional<Index>& input, Int weight) {
-    if (!input) return 0;
-    return (get(op.input, *input) - op.input_zero_point) *
-           (get(op.weight_type, op.weights.offset + weight) - op.weight_zero_point);
+
+  template <class T>
+  T weight(const ArrayProduct& op, Int index) {
+    const ElementType type = op.weight_type;
+    if (op.weight_order != WeightOrder::kArray || bits_of(type) != 4) {
+      return read<T>(type, &local().at(op.weights.offset + index * size_of(type)));
+    }
+    const Int nibble = get(kUint8, op.weights.offset + index / 2) >> (index % 2 * 4) & 15;
+    const auto unpacked = static_cast<std::byte>(is_float(type) ? nibble : wrap_to(type, nibble));
+    return read<T>(type, &unpacked);
+  }
+
+  void sum(const ArrayProduct& op, const Index& at, const std::vector<Term>& terms) {
+    const ElementType type = op.output.type;
+    const Int start = op.start == Start::kBias ? op.bias.offset + at[3] * size_of(type)
+                                               : offset_of(op.output, at);
+    if (is_float(type)) {
+      double total = op.start == Start::kZero ? 0 : real(type, start);
+      for (const auto& [input, index] : terms) {
+        total = round_to(type,
+                         total + round_to(type, real(op.input, input) * weight<double>(op, index)));
+      }
+      return set_real(op.output, at, total);
+    }
+    Huge total = op.start == Start::kZero ? 0 : get(type, start);
+    for (const auto& [input, index] : terms) {
+      total += Huge{low_bits(Huge{get(op.input, input)} - op.input_zero_point, true)} *
+               low_bits(Huge{weight<Int>(op, index)} - op.weight_zero_point, true);
+      total = low_bits(total, true);
+    }
+    set(op.output, at, wrap_to(type, low_bits(total, true)));
+  }
+
+  /// An input that is missing is `pad_value`.
+  void combine(const auto& op, const Index& at, const std::vector<std::optional<Index>>& inputs,
+               std::int32_t pad_value) {
+    const auto [alu_op, real_start, start] = steps_of(op.op);
+    if (is_float(op.input.type)) {
+      const ElementType type = op.input.type == kFloat64 ? kFloat64 : kFloat32;
+      double total = op.accumulate ? round_to(type, real(op.output, at)) : real_start;
+      for (const auto& input : inputs) {
+        const double value = input ? real(op.input, *input) : round_to(type, pad_value);
+        total = round_to(type, real_alu(alu_op, total, value));
+      }
+      return set_real(op.output, at, total);
+    }
+    const bool is_wide = is_wide_integer(op.input.type) || is_wide_integer(op.output.type);
+    Int total = op.accumulate ? get(op.output, at) : is_wide ? start : saturate(start);
+    for (const auto& input : inputs) {
+      total = integer_alu(alu_op, total, input ? get(op.input, *input) : pad_value, is_wide);
+    }
+    set(op.output, at, total);
   }
 
   std::map<Place, Contents>& memories_;

@@ -1,5 +1,6 @@
 // Each rule of docs/isa.md, broken and kept, with time and without.
 
+#include "kernels/core/parallel.hpp"
 #include "testbench/models/soc/harness.hpp"
 
 namespace mlasim {
@@ -8,11 +9,30 @@ namespace {
 using Catch::Contains;
 
 /// The fault's kind and message, or "none".
-std::string fault_of(const std::string& code, Fidelity fidelity) {
+std::string plain_fault_of(const std::string& code, Fidelity fidelity, bool may_audit = false) {
   const auto fault =
-      testing::run_assembly(".machine small\n" + code, {}, {fidelity, 1, /*loop_limit=*/1000})
+      testing::run_assembly(".machine small\n" + code, {},
+                            {.fidelity = fidelity, .loop_limit = 1000, .may_audit = may_audit})
           .fault;
   return fault ? std::string(name_of(fault->kind)) + ": " + fault->message : "none";
+}
+
+std::string lengthened(std::string code) {
+  code += "\n.core ev(0)\n";
+  for (int i = 0; i < 10'000; ++i) code += "sync unit=dma\n";
+  return code;
+}
+
+/// The fault, which must not change if the program is long enough to be audited on another thread.
+std::string fault_of(const std::string& code, Fidelity fidelity) {
+  set_host_threads(2);
+  const std::string audited = plain_fault_of(lengthened(code), fidelity, /*may_audit=*/true);
+  set_host_threads(0);
+  std::string fault = plain_fault_of(code, fidelity);
+  // A runaway's message counts the program's instructions.
+  const std::size_t compared = fault.starts_with("runaway") ? fault.find(':') : std::string::npos;
+  CHECK(audited.substr(0, compared) == fault.substr(0, compared));
+  return fault;
 }
 
 auto fidelities() { return GENERATE(Fidelity::kValuesAndTime, Fidelity::kValuesOnly); }
@@ -105,6 +125,19 @@ TEST_CASE("a wait that could take either of two signals is a race") {
   CHECK(fault_of(senders + "sync unit=dma wait=s0\n" + read + "wait=s0", fidelity) == "none");
   CHECK_THAT(fault_of(senders + read + "wait=s0", fidelity),
              Contains("race: ") && Contains("which signal it takes"));
+}
+
+TEST_CASE("a long program that was written by hand has its waits checked in the kernel's order") {
+  const std::string code = R"(
+    .core tile(0,0)
+    fill shape=4 to=0x1000 signal=s0
+    sync unit=vector wait=s0 signal=s0
+    sync unit=vector signal=s0*2
+    sync unit=array signal=s1
+    sync unit=vector wait=s0 signal=s0*2
+    fill shape=4 to=0x6000 wait=s0*2)";
+  CHECK_THAT(plain_fault_of(lengthened(code), Fidelity::kTimeOnly),
+             Contains("which signal it takes"));
 }
 
 TEST_CASE("an output may overlap an input only element for element") {

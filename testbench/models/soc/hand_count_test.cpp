@@ -140,6 +140,36 @@ TEST_CASE("DRAM: peak bandwidth is that of its channels, less refresh") {
         kIdle + 250);
 }
 
+TEST_CASE("DRAM: background traffic leaves the rest of the channels' rate") {
+  const int background = GENERATE(10'240, 51'200, 92'160);
+  const std::string machine = fmt::format(R"(modalix
+    .set dma.engine_bytes_per_cycle=1024
+    .set dram.refresh_ns=0
+    .set dram.refresh_interval_ns=0
+    .set dram.activate_ns=0
+    .set dram.precharge_ns=0
+    .set dram.background_mb_per_s={})",
+                                          background);
+  constexpr int kIdle = kFetch + kSetup + 60 + kL2Latency;
+  // At 1 GHz, 2^20 bytes take 2^20 x 1000 / (102,400 MB/s - the background) cycles. A channel
+  // moves whole blocks, so that is right to within two of the chip's, of 20 ns, and the others'.
+  const double slowing = 102'400.0 / (102'400 - background);
+  const auto cycles =
+      last_end(machine, ".core engine(0)\n copy shape=1048576 from=dram:0x0 to=l2:0x0");
+  CHECK(cycles == Approx(kIdle + 10'240 * slowing).margin(2 * 20 * slowing));
+}
+
+TEST_CASE("DRAM: the background's rows close the chip's") {
+  // With one bank, a block of the background falls between the two reads, after 2048 ns.
+  const std::string code = R"(.core engine(0)
+    copy shape=32 from=dram:0x0 to=l2:0x0
+    fill shape=162000 to=l2:0x100
+    copy shape=32 from=dram:0x20 to=l2:0x0)";
+  const std::string machine = "modalix\n.set dram.banks=1\n";
+  CHECK(last_end(machine + ".set dram.background_mb_per_s=1000", code) ==
+        last_end(machine, code) + 18 + 18);
+}
+
 TEST_CASE("L2: one bank has one port") {
   const std::string wide_dma = "modalix\n.set dma.engine_bytes_per_cycle=4096";
   constexpr int kIdle = kFetch + kSetup + kL2Latency;

@@ -1,13 +1,11 @@
 """Reads what `mlasim export` wrote, as a testbench would."""
 
 import json
-import os
-import shutil
 from pathlib import Path
 
 import numpy as np
-import pytest
 
+from harness import required
 from locations import MLASIM
 
 
@@ -37,18 +35,5 @@ def span(memory: dict[int, int], address: int, size: int) -> bytes:
     return bytes(memory[address + i] for i in range(size))
 
 
-def _missing(what: str) -> None:
-    """As with the corpus, a test skips without it, or in CI fails."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is missing")
-
-
 def library() -> Path:
-    path = MLASIM.parent / "libmlasim.so"
-    if not path.exists():
-        _missing(str(path))
-    return path
-
-
-def require_program(name: str) -> None:
-    if shutil.which(name) is None:
-        _missing(name)
+    return required(MLASIM.parent / "libmlasim.so")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +14,23 @@ from locations import MLASIM, SHARED
 TIMEOUT_SECONDS = 300
 
 
+def needs(*programs: str) -> pytest.MarkDecorator:
+    """Without one of the programs a test skips, or in CI fails."""
+    missing = [program for program in programs if shutil.which(program) is None]
+    skips = bool(missing) and not os.environ.get("CI")
+    return pytest.mark.skipif(skips, reason=f"not installed: {', '.join(missing)}")
+
+
+def required(path: Path) -> Path:
+    """Without the file a test skips, or in CI fails."""
+    if not path.exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{path} is missing")
+    return path
+
+
 def shared(path: str) -> Path:
-    """A file of the corpus. Without it the test skips, or in CI fails."""
-    if not (SHARED / path).exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{SHARED / path} is missing")
-    return SHARED / path
+    """A file of the corpus."""
+    return required(SHARED / path)
 
 
 @dataclass(frozen=True)

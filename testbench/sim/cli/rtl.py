@@ -1,19 +1,8 @@
 """What the tests of the RTL share."""
 
 import json
-import os
-import shutil
 
-import pytest
-
-from harness import mlasim
-
-
-def needs(tool: str) -> pytest.MarkDecorator:
-    """Without the tool a test skips, or in CI fails."""
-    missing = shutil.which(tool) is None and not os.environ.get("CI")
-    return pytest.mark.skipif(missing, reason=f"{tool} is not installed")
-
+from harness import mlasim, needs
 
 needs_verilator = needs("verilator")
 needs_icarus = needs("iverilog")

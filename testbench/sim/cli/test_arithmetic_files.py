@@ -234,7 +234,7 @@ def test_the_sample_of_version_1():
     ("text", "message"),
     [
         ("", "sets nothing"),
-        ("version = 2", "only version = 1"),
+        ("version = 2", "reads up to version 1"),
         ("rounding = floor", "ours.toml:1: not valid TOML"),
         ("\nrounding = 'up'", "ours.toml:2: unknown rounding 'up'"),
         ("base = 'theirs'", "unknown base 'theirs'"),

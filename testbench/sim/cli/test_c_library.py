@@ -39,9 +39,9 @@ def call():
 def load(call):
     models = []
 
-    def load(file, machine=""):
+    def load(file, machine="", arithmetic=""):
         models.append(c_void_p())
-        call("load", file, machine, "", byref(models[-1]))
+        call("load", file, machine, arithmetic, byref(models[-1]))
         return models[-1]
 
     yield load
@@ -69,6 +69,14 @@ def test_a_network_steps_to_its_results_frame_after_frame(call, load):
         call("end_frame", model)
         expected = tiny_models.dense_results(x)[-1].tobytes()
         assert read(call, model, "dram", address.value, size.value) == expected
+
+
+def test_a_circle_models_default_arithmetic_is_onerts(call, load):
+    """Its sum has the same values as Micro's, but takes no more than six axes."""
+    model = tiny_models.difference((1, 1, 1, 1, 1, 1, 5)).rename("difference.circle")
+    load(model, arithmetic="tflite-micro")
+    message = call("load", model, "", "", byref(c_void_p()), status=BAD_INPUT)
+    assert "over 6 dimensions" in message
 
 
 def test_a_timed_trace_passes_the_scoreboard(call, load):

@@ -362,6 +362,18 @@ def test_a_version_1_trace_still_reads():
     assert (found["layer_name"], found["element"]) == ('a "layer"', [0, 2])
 
 
+def test_a_machine_and_a_program_keep_the_checksums_of_the_first_release():
+    Path("old.s").write_text(
+        ".machine tile\n.core tile(0,0)\nfill shape=512 signal=s0\n"
+        "conv input_channels=2 input=0[1] output=int32:512 wait=s0 signal=s1\n"
+        "table output=int8:516 wait=s1\n"
+    )
+    mlasim("run", "old.s", "--trace=same.trace")
+    assert "machine 8670b3fa name=tile\nprogram 6456f5fc\n" in Path("same.trace").read_text()
+    mlasim("run", "old.s", "--set=array.int16_cycles=3", "--trace=other.trace")
+    assert "machine 8670b3fa" not in Path("other.trace").read_text()
+
+
 def test_a_program_that_reads_unwritten_memory_has_its_own_message():
     actual = save(as_rtl(rescale_trace()))
     Path("p.s").write_text(Path("p.s").read_text().replace("int32:0x0", "int32:0x100"))

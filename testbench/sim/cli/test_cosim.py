@@ -161,3 +161,25 @@ def test_a_missing_plugin_says_how_to_build_it():
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 2
     assert "only if Verilator is installed" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "lack"),
+    [
+        ("alu op=move", "alu with op=move"),
+        ("alu a=bfloat16:0", "alu with a=bfloat16"),
+        ("alu wrap=true", "alu with wrap=true"),
+        ("conv weight_type=int4", "conv with weight_type=int4"),
+        ("depthwise weight_order=by-output", "depthwise with weight_order=by-output"),
+        ("rescale input=int48:0", "rescale with input=int48"),
+        ("table count=16", "table with count=16"),
+        ("reduce op=product", "reduce with op=product"),
+        ("pool skip_padding=true", "pool with skip_padding=true"),
+        ("store type=uint16", "store with type=uint16"),
+    ],
+)
+def test_what_is_beyond_the_base_subset_is_refused_by_name(line, lack):
+    source = program(f"sync\n{line}")
+    for command in (["cosim"], ["export", "--out=files"]):
+        assert f"the RTL has no {lack}, which is instruction 1" in refusal(*command, source)
+    assert not Path("files/expected.trace").exists()

@@ -59,7 +59,9 @@ def test_a_seed_gives_one_program_however_it_is_asked_for():
 @pytest.mark.parametrize("machine", ["tile", "small", "modalix"])
 def test_programs_give_the_same_results_under_any_timing(machine):
     mlasim("generate", "--machine", machine, "--instructions=all", "--count=4", "--out=programs")
-    for program in Path("programs").iterdir():
+    programs = list(Path("programs").iterdir())
+    assert len(programs) == 4
+    for program in programs:
         expected = outputs(program, f"{program.stem}/untimed")
         slow = ["--set=vector.lanes=1", "--set=sequencer.queue_depth=1"]
         mlasim("run", program, *slow, "--out", f"{program.stem}/slow")

@@ -74,6 +74,13 @@ def test_an_images_pixels_are_stored(name):
     np.testing.assert_array_equal(got[0], PIXELS.astype(int) - 128)
 
 
+def test_an_image_fills_an_input_whose_channels_come_first():
+    pixels = np.arange(60, dtype=np.uint8).reshape(4, 5, 3)
+    Image.fromarray(pixels).save("x.png")
+    got = output(identity((1, 3, 4, 5), PIXEL_VALUES), "--input", "x.png")
+    np.testing.assert_array_equal(got[0], pixels.transpose(2, 0, 1))
+
+
 def test_an_image_is_normalized_and_quantized():
     Image.fromarray(PIXELS).save("x.png")
     model = identity(IMAGE_SHAPE, Encoding("int8", (1 / 64,), zero_point=-14))

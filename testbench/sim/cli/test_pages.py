@@ -55,7 +55,7 @@ def test_the_page_shows_the_run(browser, options):
     run = opened(browser, MODEL, *options)
     assert browser.each("#verdict") == ["6 tensors bit-exact against the golden model"]
     assert f"{run['cycles']:,}" in browser.each(".figure b")
-    assert browser.each("section", "it.id") == [*CHARTS, "layers", "machine"]
+    assert browser.each("section", "it.id") == [*CHARTS, "footprint", "layers", "machine"]
     assert column(browser, "layers", "cycles") == [f"{it['cycles']:,}" for it in run["layers"]]
     tiles = run["machine"]["mesh.rows"] * run["machine"]["mesh.columns"]
     assert len(browser.each("#mesh .tile")) == tiles
@@ -161,8 +161,30 @@ def test_the_sweeps_page_draws_the_front(browser):
     assert column(browser, "points", "cycles") == [f"{it:,}" for it in cycles] + ["\u2013"] * 4
 
 
+def test_the_sweeps_page_names_the_cheapest_machine_or_the_nearest(browser):
+    for bound, status, key, rings in [(1, 0, "cheapest", 2), (1e9, 1, "nearest", 0)]:
+        words = ["--vary=mesh.rows=2,1", "--vary=batch=1,2", f"--require=fps>={bound}"]
+        mlasim("sweep", MODEL, *words, "--json=sweep.json", status=status)
+        browser.open("mlasim-sweep/sweep.html")
+        named = json.loads(Path("sweep.json").read_text())[key]["label"]
+        assert browser.each("#sizing h1") == [named]
+        assert len(browser.each("circle.cheapest")) == rings
+        assert len(browser.each("#sizing tbody tr")) == 2
+
+
 def test_the_page_of_a_sweep_with_one_point_or_none(browser):
     for value, status, circles in [(1, 0, 1), (0, 2, 0)]:
         mlasim("sweep", MODEL, f"--vary=mesh.rows={value}", status=status)
         browser.open("mlasim-sweep/sweep.html")
         assert (len(browser.each("circle")), len(browser.each("#points tbody tr"))) == (circles, 1)
+
+
+def test_the_quantizers_page(browser):
+    name = HOSTILE[0]
+    text = f'input x: float32[4,8]\n"{name}" = tflite.tanh(x)\noutput "{name}"'
+    Path("net.graph").write_text(text)
+    mlasim("quantize", "net.graph", "--calibrate=random", "-o", "q.graph", "--report=page.html")
+    browser.open("page.html")
+    assert column(browser, "layers", "kind") == ["quantize", "function", "dequantize"]
+    assert column(browser, "outputs", "output") == [name]
+    assert all(snr.endswith(" dB") for snr in column(browser, "layers", "SNR"))

@@ -157,6 +157,18 @@ def test_a_bad_suite_is_refused(tests, message):
     assert message in refusal("regress", suite(*tests))
 
 
+def test_a_machine_is_a_preset_or_a_file_beside_the_suite():
+    def suite_on(machine: str) -> Path:
+        test = {"seeds": 1, "machine": machine, "command": "true", "self_checking": True}
+        return Path(suite(test, common="")).rename("tests/suite.toml")
+
+    Path("tests").mkdir()
+    Path("tests/mine.toml").write_text(mlasim("machines", "tile", "--toml").out)
+    for machine in ["Tile", "mine.toml"]:
+        assert regress(suite_on(machine))["seed-1"]["outcome"] == "passed"
+    assert "suite.toml:1: unknown machine 'tyle'" in refusal("regress", suite_on("tyle"))
+
+
 @pytest.mark.parametrize(
     ("lines", "why"),
     [

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 import tiny_models
-from exported import library, manifest, require_program, vector
+from exported import library, manifest, vector
 from harness import TIMEOUT_SECONDS, mlasim, shared
 from locations import MLASIM, ROOT
+from rtl import needs_icarus, needs_verilator
 from tflite_builder import Encoding, table
 
 ARRAY = ROOT / "examples/int8_array"
@@ -49,11 +50,11 @@ def dumped_output() -> np.ndarray:
     return blocks.transpose(1, 2, 0, 3).reshape(1, rows, columns, -1)[..., :channels]
 
 
+@needs_icarus
 @pytest.mark.parametrize(
     ("network", "layer"), [(None, 0), ("corpus/mlperf_tiny/pretrainedResnet_quant.tflite", 10)]
 )
 def test_the_int8_array(network, layer):
-    require_program("iverilog")
     model = shared(network) if network else small_convolution()
     example("int8_array", model, layer)
     good = dumped_output()
@@ -77,8 +78,8 @@ def test_the_int8_array(network, layer):
     assert first[3] % 8 == 5
 
 
+@needs_verilator
 def test_the_scoreboard():
-    require_program("verilator")
     library()
     assert "3 instructions agree" in example("scoreboard")
     # 10 x 13 - 100 + 100 is the first sum past 127.

@@ -99,7 +99,7 @@ def test_the_host_changes_nothing(host):
     assert report(dense(), host) == report(dense())
 
 
-@pytest.mark.parametrize("workload", ["resnet50", "mobilenet_v2"])
+@pytest.mark.parametrize("workload", ["resnet50", "mobilenet_v2", "transformer"])
 def test_built_in_workloads_are_bit_exact(workload):
     run = report(workload)
     assert run["bit_exact"]

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
+from onnx import TensorProto, helper
 
 from harness import mlasim, refusal, report
 from locations import MLASIM, ROOT
@@ -30,6 +31,15 @@ def rows(text: str | None = None) -> list[dict]:
 
 def resumed(*arguments: str) -> int:
     return mlasim("sweep", *arguments).out.count("(resumed)")
+
+
+def test_an_open_dimension_reaches_each_point():
+    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, ["n", 64]) for name in "xy")
+    graph = helper.make_graph([helper.make_node("Exp", ["x"], ["y"])], "exp", [x], [y])
+    Path("open.onnx").write_bytes(helper.make_model(graph).SerializeToString())
+    mlasim("sweep", "open.onnx", "--dim=n=900", "--vary=mesh.rows=10")
+    cycles = [report("open.onnx", f"--dim=n={n}")["cycles"] for n in (900, 1)]
+    assert int(rows()[0]["cycles"]) == cycles[0] != cycles[1]
 
 
 def test_each_point_is_the_run_with_its_settings():

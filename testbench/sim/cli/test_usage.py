@@ -12,13 +12,15 @@ from locations import MLASIM, ROOT
 from tiny_models import chain, dense
 
 PAGES = {
-    "command.md": ["run", "compile", "asm", "disasm", "machines", "ops"],
+    "command.md": ["run", "op", "convert", "compile", "asm", "disasm", "machines", "ops"],
+    "quantize.md": ["quantize", "evaluate"],
     "exploring.md": ["sweep", "diff"],
     "export.md": ["export"],
     "rtl.md": ["cosim"],
     "traces.md": ["compare", "trace"],
     "regression.md": ["regress"],
     "directed-tests.md": ["generate", "shrink"],
+    "install.md": ["completion"],
 }
 
 
@@ -75,10 +77,9 @@ def test_ops_lists_each_operator_with_its_unit():
     [
         ("", "a command is needed"),
         ("walk", "unknown command 'walk'"),
-        ("quantize", "'quantize' is not implemented yet"),
         ("run", "run needs a MODEL"),
         ("run dense.tflite surplus", "unexpected argument 'surplus'"),
-        ("ops surplus", "unexpected argument 'surplus'"),
+        ("ops add surplus", "unexpected argument 'surplus'"),
         ("compile dense.tflite", "--output is required"),
         ("compile dense.tflite -o ./dense.tflite", "would replace the input"),
         ("machines nonesuch", "nonesuch"),
@@ -96,7 +97,6 @@ def test_bad_usage_is_refused(words, complaint):
         ("--mode", "--mode"),
         ("--mode quick", "the choices are check, timed"),
         ("--mode timed --mode check", "--mode is given twice"),
-        ("--mode float", "--mode float is not implemented yet"),
         ("--trace-reads", "--trace-reads needs --trace"),
         ("--frames 0", "--frames takes a whole number"),
         ("--frames 2.5", "--frames takes a whole number"),
@@ -152,5 +152,6 @@ def test_a_full_disk_is_reported():
 
 def test_what_needs_compiling_is_refused_for_a_program():
     mlasim("compile", dense(), "-o", "dense.mla")
-    assert "already compiled" in refusal("run", "dense.mla", "--set=compiler.split=best")
+    for key in ["compiler.split", "Compiler.split"]:
+        assert "already compiled" in refusal("run", "dense.mla", f"--set={key}=best")
     assert "needs the model" in refusal("sweep", "dense.mla", "--vary=dram.channels=1,2")

@@ -4,13 +4,12 @@ import gzip
 import json
 import random
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import mlasim, refusal, shared
+from harness import mlasim, needs, refusal, shared
 from locations import ROOT
 from trace_files import OUTPUT, as_bus, compared, divergence, rescale_trace, save, whole
 
@@ -31,10 +30,6 @@ WIDTHS = {"awaddr": 32, "araddr": 32, "wdata": 32, "rdata": 32, "wstrb": 4, "awl
 WIDTHS |= {"awsize": 3, "awburst": 2, "arid": 2, "rid": 2, "data": 16, "id": 2}
 AXI = 'clock = "clk"\n[[axi]]\n'
 STREAM = 'clock = "clk"\n[[stream]]\nname = "s"\nvalid = "valid"\nfields = { data = "data" }\n'
-
-
-def needs(*programs: str):
-    return pytest.mark.skipif(not all(map(shutil.which, programs)), reason=f"needs {programs}")
 
 
 def signals(path: object) -> dict:
@@ -332,6 +327,11 @@ def test_what_is_no_waveform_is_refused_by_name(monkeypatch):
 
 
 LOG_WRITE = "[[line]]\nkind = 'write'\nmemory = 'm'\npattern = '(?<address>\\w+)=(?<data>\\S+)'\n"
+
+
+def test_hex_names_a_group_as_its_pattern_does():
+    rule = "[[line]]\nkind = 'item'\nstream = 's'\npattern = '(?<PC>\\w+)'\nhex = ['PC']\n"
+    assert events(text_file("log", "1f\n"), rule)[0] == "item - s pc=0x1f"
 
 
 def test_a_log_loses_only_a_lower_case_prefix():

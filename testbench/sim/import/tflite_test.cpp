@@ -92,7 +92,7 @@ TEST_CASE("what the runtimes ignore is ignored") {
   SECTION("the zero points of int8 filters") { file.tensors[kFilters].zero_points = {5, 6}; }
   SECTION("a result's missing shape") { file.tensors[kFeatures].shape = {}; }
   SECTION("a result's axes of extent 1") { file.tensors[kPooled].shape = {1, 1, 1, 2}; }
-  SECTION("tensors that nothing uses") { file.tensors.push_back({"unused", {-1}, kFileBool}); }
+  SECTION("tensors that nothing uses") { file.tensors.push_back({"unused", {-1}, kFileString}); }
   CHECK(score(file) == kScore);
 }
 
@@ -102,12 +102,13 @@ TEST_CASE("a reshape with no new shape takes its result's") {
 }
 
 TEST_CASE("unsupported operators are listed together") {
-  refuses("unsupported operators: CUSTOM Warp, GELU, TANH (2 times), builtin 9999",
-          [](TinyFile& file) {
-            file.operators.insert(
-                file.operators.end(),
-                {{kTanh}, {kGelu}, {kTanh}, {9999}, {kCustom, {}, {}, 0, {}, "Warp"}});
-          });
+  refuses(
+      "unsupported operators: CUSTOM Warp, MULTINOMIAL, SKIP_GRAM (2 times), builtin 9999",
+      [](TinyFile& file) {
+        file.operators.insert(
+            file.operators.end(),
+            {{kSkipGram}, {kMultinomial}, {kSkipGram}, {9999}, {kCustom, {}, {}, 0, {}, "Warp"}});
+      });
 }
 
 TEST_CASE("an error names its operator") {
@@ -125,7 +126,7 @@ TEST_CASE("a well-formed file with wrong contents is refused") {
   refuses("it has no inputs", [](TinyFile& f) { f.operators[1].inputs = {}; });
   refuses("1 inputs, but it takes 2", [](TinyFile& f) { f.operators[1].inputs.pop_back(); });
   refuses("operator 2: 0 outputs", [](TinyFile& f) { f.operators[2].outputs = {}; });
-  refuses("unsupported type BOOL", [](TinyFile& f) { f.tensors[kImage].type = kFileBool; });
+  refuses("unsupported type STRING", [](TinyFile& f) { f.tensors[kImage].type = kFileString; });
   refuses("extent under 1", [](TinyFile& f) { f.tensors[kImage].shape[0] = -1; });
   refuses("1 bytes, but int8 [1,2] takes 2", [](TinyFile& f) { f.tensors[kWeights].data = {1}; });
   refuses("past 32 bits", [](TinyFile& f) { f.tensors[kImage].zero_points = {1LL << 32}; });

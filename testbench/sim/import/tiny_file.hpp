@@ -10,16 +10,16 @@
 namespace mlasim::testing {
 
 /// The format's numbers.
-enum FileType : std::int8_t { kFileInt32 = 2, kFileBool = 6, kFileInt8 = 9 };
+enum FileType : std::int8_t { kFileInt32 = 2, kFileString = 5, kFileInt8 = 9 };
 enum FileOperatorCode : std::uint8_t {
   kAdd = 0,
   kConv2d = 3,
   kFullyConnected = 9,
   kReshape = 22,
-  kTanh = 28,
+  kSkipGram = 30,
   kCustom = 32,
   kMean = 40,
-  kGelu = 150,
+  kMultinomial = 149,
 };
 
 struct FileTensor {

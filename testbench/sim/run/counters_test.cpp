@@ -8,6 +8,7 @@
 #include "isa/program/topology.hpp"
 #include "isa/program/unit_cycles.hpp"
 #include "kernels/core/error.hpp"
+#include "kernels/graph/compose/expr.hpp"
 #include "sim/run/energy.hpp"
 #include "sim/run/run.hpp"
 #include "testbench/support/generated_pages.hpp"
@@ -140,6 +141,16 @@ Graph padded_pool() {
   return graph;
 }
 
+/// A product, and then a function on either kind of core, or a chain that can be fused.
+Graph product_of(ElementType type) {
+  Graph graph;
+  const compose::Expr x(graph, graph.add_input({"x", type, {32, 32}}));
+  const compose::Expr sums = matmul(x, x, {accumulator_for(type, ElementType::kInt32)});
+  graph.add_output(is_float(type) ? graph.apply("afe.ev_sigmoid", {exp(sums).id()}).front()
+                                  : clamp(sums, 0, 9).id());
+  return graph;
+}
+
 /// Nothing if the machine refuses the work.
 std::optional<std::vector<Cycle>> cycles_of_everything(const Machine& machine) {
   static const std::array kGraphs{
@@ -157,6 +168,11 @@ std::optional<std::vector<Cycle>> cycles_of_everything(const Machine& machine) {
     for (const Graph& graph : kGraphs) {
       cycles.push_back(run(graph, machine, {}, {.mode = Mode::kTiming}).cycles);
     }
+    using enum ElementType;
+    for (const ElementType type :
+         {kInt16, kInt32, kFloat8E4M3, kBfloat16, kFloat16, kFloat32, kFloat64}) {
+      cycles.push_back(run(product_of(type), machine, {}, {.mode = Mode::kTiming}).cycles);
+    }
     cycles.push_back(run(kPoolOnEv, machine, {}, {.mode = Mode::kTiming}).cycles);
     return cycles;
   } catch (const InputError&) {
@@ -168,6 +184,7 @@ std::vector<std::string> other_values(const MachineParameter& parameter) {
   if (const auto* on = std::get_if<bool>(&parameter.value)) return {*on ? "false" : "true"};
   const auto* number = std::get_if<std::int64_t>(&parameter.value);
   if (number == nullptr) return {"best"};
+  if (*number == 0) return {"4000"};
   return {std::to_string(*number / 4), std::to_string(*number * 4), std::to_string(*number / 64)};
 }
 

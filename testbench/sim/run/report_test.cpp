@@ -47,7 +47,9 @@ RunResult two_layers() {
 }
 
 TEST_CASE("the report is a table of layers and a closing line") {
-  CHECK(report_text(setup_at(1000), two_layers()) ==
+  RunResult result = two_layers();
+  result.footprint = {.weights = {3072}, .activations = {960}, .program = {64}};
+  CHECK(report_text(setup_at(1000), result) ==
         "net.tflite on tile, check mode\n"
         "\n"
         "#  layer       op        unit  cycles   share  MAC util  DRAM bytes  bound\n"
@@ -56,6 +58,9 @@ TEST_CASE("the report is a table of layers and a closing line") {
         "   total                         2000  100.0%     37.5%        5000  array\n"
         "\n"
         "1 tensor fused away, so in no memory to check: pad\n"
+        "DRAM footprint 4.0 KiB of 2.0 GiB: weights 3.0 KiB, activations 960 B, state 0 B, "
+        "program 64 B\n"
+        "DRAM traffic: mean 2.5 GB/s, peak 2.5 GB/s over 10 us\n"
         "critical path: array 75.0%, dram 25.0%\n"
         "latency 2.0 us, 500000.0 frames/s, an estimated 0.2 uJ a frame\n"
         "40 instructions, 90 kernel activations\n"

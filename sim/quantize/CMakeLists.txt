@@ -1,0 +1,1 @@
+mlasim_library(quantize USES mlasim::graph mlasim::machine PRIVATE mlasim::golden)
