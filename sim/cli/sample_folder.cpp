@@ -55,36 +55,54 @@ Paths files_in(const fs::path& folder) {
   return files;
 }
 
+bool is_real(const TensorInfo& input) {
+  return is_float(input.type) || !input.quantization.scales.empty();
+}
+
+bool holds_pixels(const Tensor& array, const TensorInfo& input) {
+  return array.type() == ElementType::kUint8 && input.type != array.type() && is_real(input);
+}
+
+Tensor in_channel_order(const Tensor& picture, const PictureFormat& format) {
+  return format.bgr ? with_channels_reversed(picture) : picture;
+}
+
 /// How many of the input's frames an array holds, on a new leading axis or along the batch axis.
-std::size_t frames_in(const Tensor& array, const TensorInfo& input) {
+std::size_t frames_in(const Tensor& array, const TensorInfo& input, const PictureFormat& format) {
   const Shape& held = array.shape();
   const Shape& frame = input.shape;
   const bool ends_alike =
       held.size() + 1 >= frame.size() && held.size() <= frame.size() + 1 &&
       (frame.empty() || std::equal(frame.rbegin(), frame.rend() - 1, held.rbegin()));
-  const bool is_real = is_float(input.type) || !input.quantization.scales.empty();
-  const bool suits = array.type() == input.type || (is_float(array.type()) && is_real) ||
-                     (!is_float(array.type()) && !is_real);
+  const bool suits = array.type() == input.type || is_float(array.type()) == is_real(input) ||
+                     (holds_pixels(array, input) && format.normalization);
   require(ends_alike && array.size() % element_count(frame) == 0 && suits,
-          "it holds {}, but the input \"{}\" takes {}, or a stack of those",
-          describe(array.type(), held), input.name, describe(input.type, frame));
+          "it holds {}, but the input \"{}\" takes {}, or a stack of those{}",
+          describe(array.type(), held), input.name, describe(input.type, frame),
+          !suits && holds_pixels(array, input) ? "; pixels need a mean or a deviation" : "");
   return array.size() / element_count(frame);
 }
 
 /// The same for an array of each input, which must agree.
-std::size_t frames_in(std::span<const Tensor> arrays, std::span<const TensorInfo> inputs) {
-  const std::size_t count = frames_in(arrays[0], inputs[0]);
+std::size_t frames_in(std::span<const Tensor> arrays, std::span<const TensorInfo> inputs,
+                      const PictureFormat& format = {}) {
+  const std::size_t count = frames_in(arrays[0], inputs[0], format);
   for (std::size_t i = 1; i < arrays.size(); ++i) {
-    const std::size_t other = frames_in(arrays[i], inputs[i]);
+    const std::size_t other = frames_in(arrays[i], inputs[i], format);
     require(other == count, "it has {} samples of \"{}\", but {} of \"{}\"", count, inputs[0].name,
             other, inputs[i].name);
   }
   return count;
 }
 
-Tensor frame_of(const Tensor& array, std::size_t index, const TensorInfo& input) {
+Tensor frame_of(const Tensor& array, std::size_t index, const TensorInfo& input,
+                const PictureFormat& format = {}) {
   const std::size_t size = element_count(input.shape) * size_of(array.type());
   const Tensor frame(array.type(), input.shape, array.storage().slice(index * size, size));
+  if (holds_pixels(array, input) && format.normalization) {
+    return in_channel_order(
+        normalize_pixels(frame.elements<std::uint8_t>(), input, *format.normalization), format);
+  }
   const Tensor value =
       frame.type() == input.type ? frame : quantize::encoded(frame, quantize::encoding_of(input));
   const std::vector<double> reals = (is_float(value.type()) ? value : frame).reals();
@@ -95,28 +113,6 @@ Tensor frame_of(const Tensor& array, std::size_t index, const TensorInfo& input)
            to_string(unflatten(bad - reals.begin(), input.shape)));
   }
   return value;
-}
-
-/// An input whose last axis cannot be the channels has them before its rows, as ONNX's do.
-Tensor picture(const fs::path& path, const TensorInfo& input, const PictureFormat& format) {
-  const auto is_channels = [](std::int64_t extent) { return extent == 1 || extent == 3; };
-  TensorInfo packed = input;
-  Shape& shape = packed.shape;
-  const bool planar =
-      shape.size() >= 3 && !is_channels(shape.back()) && is_channels(shape.end()[-3]);
-  if (planar) std::rotate(shape.end() - 3, shape.end() - 2, shape.end());
-  const std::vector<double> pixels =
-      decode_image(map_file(path), packed, format.normalization).tensor.reals();
-  const std::size_t channels = shape.back();
-  const std::size_t area = shape.end()[-3] * shape.end()[-2];
-  std::vector<double> values(pixels.size());
-  for (std::size_t i = 0; i < pixels.size(); ++i) {
-    const std::size_t pixel = i / channels;
-    const std::size_t channel = format.bgr ? channels - 1 - i % channels : i % channels;
-    values[planar ? (pixel / area * channels + channel) * area + pixel % area
-                  : pixel * channels + channel] = pixels[i];
-  }
-  return Tensor::of_reals(input.type, input.shape, values);
 }
 
 /// The samples of some files, each of which has a value for all of `inputs`.
@@ -136,11 +132,14 @@ class Shelf {
     const std::size_t file = std::ranges::upper_bound(ends_, index) - ends_.begin();
     return within(files_.at(file).string(), [&] {
       if (is_image_name(files_[file])) {
-        return std::vector{picture(files_[file], inputs_[0], format_)};
+        const ImageInput picture =
+            decode_image(map_file(files_[file]), inputs_[0], format_.normalization);
+        return std::vector{in_channel_order(picture.tensor, format_)};
       }
       std::vector<Tensor> tensors = arrays(file);
       for (std::size_t i = 0; i < tensors.size(); ++i) {
-        tensors[i] = frame_of(tensors[i], index - (file == 0 ? 0 : ends_[file - 1]), inputs_[i]);
+        tensors[i] =
+            frame_of(tensors[i], index - (file == 0 ? 0 : ends_[file - 1]), inputs_[i], format_);
       }
       return tensors;
     });
@@ -152,7 +151,7 @@ class Shelf {
             "the network has {} inputs, so it needs .npz files, or a subfolder for each input",
             inputs_.size());
     if (is_image_name(files_[file])) return 1;
-    return frames_in(arrays(file), inputs_);
+    return frames_in(arrays(file), inputs_, format_);
   }
 
   /// Arrays go to the inputs by name, or else by NumPy's own names for unnamed ones.

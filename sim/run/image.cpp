@@ -67,6 +67,27 @@ Picture resized(const Picture& from, int width, int height) {
   return to;
 }
 
+/// Where an input has its channels. One whose last axis cannot be them has them before its rows.
+struct Layout {
+  int height = 0;
+  int width = 0;
+  int channels = 0;
+  std::size_t channel_stride = 1;
+
+  std::size_t channel_at(std::size_t position) const {
+    return position / channel_stride % channels;
+  }
+};
+
+Layout layout_of(const Shape& shape) {
+  const auto are_channels = [](std::int64_t extent) { return extent == 1 || extent == 3; };
+  require(shape.size() >= 3 && (are_channels(shape.back()) || are_channels(shape.end()[-3])),
+          "an image needs an input of rows, columns and 1 or 3 channels, last or first");
+  const auto axis = [&](int from_end) { return static_cast<int>(shape.end()[from_end]); };
+  if (are_channels(shape.back())) return {axis(-3), axis(-2), axis(-1)};
+  return {axis(-2), axis(-1), axis(-3), static_cast<std::size_t>(axis(-2)) * axis(-1)};
+}
+
 /// stored = (pixel - mean) / deviation / scale + zero point, rounded and clamped if an integer.
 struct PixelRule {
   Normalization normalization;
@@ -113,15 +134,23 @@ PixelRule normalized_rule(const TensorInfo& input, int channels,
   return rule;
 }
 
-Tensor store(const Picture& picture, const PixelRule& rule, const TensorInfo& input,
-             bool in_planes) {
+/// The picture's pixels, in the order of an input with this layout.
+std::vector<std::uint8_t> laid_out(const Picture& picture, const Layout& layout) {
+  if (layout.channel_stride == 1) return picture.pixels;
+  std::vector<std::uint8_t> planes(picture.size());
+  for (std::size_t i = 0; i < planes.size(); ++i) {
+    planes[i] = picture.pixels[i % layout.channel_stride * layout.channels + layout.channel_at(i)];
+  }
+  return planes;
+}
+
+/// Repeats `pixels` until they fill the input.
+Tensor store(std::span<const std::uint8_t> pixels, const PixelRule& rule, const TensorInfo& input) {
+  const Layout layout = layout_of(input.shape);
   const IntegerRange range = range_of(input.type);
-  const std::size_t plane = picture.size() / picture.channels;
   std::vector<double> values(element_count(input.shape));
   for (std::size_t i = 0; i < values.size(); ++i) {
-    std::size_t at = i % picture.size();
-    if (in_planes) at = at % plane * picture.channels + at / plane;
-    const double value = rule.apply(picture.pixels[at], at % picture.channels);
+    const double value = rule.apply(pixels[i % pixels.size()], layout.channel_at(i));
     values[i] = is_float(input.type)
                     ? value
                     : std::clamp<double>(std::round(value) + rule.zero_point, range.min, range.max);
@@ -145,14 +174,8 @@ Shape image_size(const SharedBytes& file) {
 
 ImageInput decode_image(const SharedBytes& file, const TensorInfo& input,
                         const std::optional<Normalization>& normalization) {
-  const Shape& shape = input.shape;
-  const auto are_channels = [](std::int64_t extent) { return extent == 1 || extent == 3; };
-  require(shape.size() >= 3 && (are_channels(shape.back()) || are_channels(shape.end()[-3])),
-          "an image needs an input of rows, columns and 1 or 3 channels, last or first");
-  const bool in_planes = !are_channels(shape.back());
-  const auto height = static_cast<int>(shape.end()[in_planes ? -2 : -3]);
-  const auto width = static_cast<int>(shape.end()[in_planes ? -1 : -2]);
-  const auto channels = static_cast<int>(shape.end()[in_planes ? -3 : -1]);
+  const Layout layout = layout_of(input.shape);
+  const auto [height, width, channels, stride] = layout;
   const PixelRule rule =
       normalization ? normalized_rule(input, channels, *normalization) : default_rule(input.type);
 
@@ -163,8 +186,26 @@ ImageInput decode_image(const SharedBytes& file, const TensorInfo& input,
     picture = resized(picture, width, height);
     conversion += fmt::format(", resized to {}x{}", width, height);
   }
-  return {store(picture, rule, input, in_planes),
+  return {store(laid_out(picture, layout), rule, input),
           fmt::format("{}, stored as {}", conversion, rule.text)};
+}
+
+Tensor normalize_pixels(std::span<const std::uint8_t> pixels, const TensorInfo& input,
+                        const Normalization& normalization) {
+  return store(pixels, normalized_rule(input, layout_of(input.shape).channels, normalization),
+               input);
+}
+
+Tensor with_channels_reversed(const Tensor& image) {
+  const Layout layout = layout_of(image.shape());
+  const std::vector<double> values = image.reals();
+  std::vector<double> reversed(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::size_t channel = layout.channel_at(i);
+    const std::size_t first = i - channel * layout.channel_stride;
+    reversed[first + (layout.channels - 1 - channel) * layout.channel_stride] = values[i];
+  }
+  return Tensor::of_reals(image.type(), image.shape(), reversed);
 }
 
 }  // namespace mlasim

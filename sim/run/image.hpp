@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,5 +35,11 @@ Shape image_size(const SharedBytes& file);
 /// Without a normalization, uint8 stores the pixel, int8 pixel - 128, and floats pixel / 255.
 ImageInput decode_image(const SharedBytes& file, const TensorInfo& input,
                         const std::optional<Normalization>& normalization);
+/// The same for pixels that already have the input's shape.
+Tensor normalize_pixels(std::span<const std::uint8_t> pixels, const TensorInfo& input,
+                        const Normalization& normalization);
+
+/// RGB as BGR, for a shape that decode_image() takes.
+Tensor with_channels_reversed(const Tensor& image);
 
 }  // namespace mlasim

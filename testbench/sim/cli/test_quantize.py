@@ -278,6 +278,15 @@ def test_pictures_and_arrays_give_the_same_model(cnn):
     assert pictures["layers"] == quantize(cnn, calibrate="arrays")["layers"]
 
 
+def test_an_array_of_bytes_is_pixels_once_they_have_a_scale(cnn):
+    pixels = np.random.default_rng(0).integers(0, 256, (3, 3, 32, 32), np.uint8)
+    np.save("pixels.npy", pixels)
+    np.save("reals.npy", (pixels - np.reshape([100.0, 120, 140], (3, 1, 1)))[:, ::-1] / 64)
+    assert "need a mean or a deviation" in refused(cnn, calibrate="pixels.npy")
+    scaled = quantize(cnn, "--mean=100,120,140", "--std=64", "--bgr", calibrate="pixels.npy")
+    assert scaled["layers"] == quantize(cnn, calibrate="reals.npy")["layers"]
+
+
 def test_a_subfolder_for_each_input():
     model = attention()
     for name, array in np.load("samples/all.npz").items():
