@@ -171,10 +171,15 @@ std::vector<Option> goal_options() {
           {"area", "FILE", "a TOML table of square millimetres for each part"}};
 }
 
-Figures chosen_figures(const Arguments& arguments) {
+AreaTable chosen_area(const Arguments& arguments) {
   AreaTable area;
   if (const auto path = arguments.text("area")) area.read(read_text(*path), *path);
-  return Figures(area, std::ranges::any_of(arguments.operands(), language::names_model));
+  return area;
+}
+
+Figures chosen_figures(const Arguments& arguments) {
+  return Figures(chosen_area(arguments),
+                 std::ranges::any_of(arguments.operands(), language::names_model));
 }
 
 std::optional<Goal> chosen_goal(const Arguments& arguments, Figures& figures) {

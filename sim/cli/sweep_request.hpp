@@ -14,6 +14,7 @@ SweepRequest chosen_sweep(const Arguments& arguments);
 
 /// --require, --minimize and --area.
 std::vector<Option> goal_options();
+AreaTable chosen_area(const Arguments& arguments);
 /// Those that suit the models, with the area table of --area.
 Figures chosen_figures(const Arguments& arguments);
 /// Nothing without --require or --minimize. Gives `figures` a column for each figure of the goal.

@@ -16,10 +16,13 @@ namespace {
 /// The points that Python has run, to be told as the command tells its own.
 class SweepRecord {
  public:
-  /// `goal` is the models' names, with any --require and --minimize.
+  /// `goal` is the models' names, with any --require, --minimize and --area.
   SweepRecord(const std::optional<std::string>& objectives, const nb::list& goal)
-      : objectives_(parse_objectives(objectives ? *objectives : kDefaultObjectives)),
-        goal_(cli::chosen_goal(parse_options("sweep", goal), figures_)) {}
+      : objectives_(parse_objectives(objectives ? *objectives : kDefaultObjectives)) {
+    const cli::Arguments arguments = parse_options("sweep", goal);
+    figures_ = Figures(cli::chosen_area(arguments));
+    goal_ = cli::chosen_goal(arguments, figures_);
+  }
 
   /// `outcome` is the run's JSON if the point is ok, and otherwise a message.
   void add(std::string model, decltype(Point::choices) choices, std::optional<Machine> machine,

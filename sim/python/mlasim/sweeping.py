@@ -153,6 +153,7 @@ def sweep(
     require: str | Sequence[str] = (),
     minimize: str | None = None,
     energy: FilePath | None = None,
+    area: FilePath | None = None,
     **options: Any,
 ) -> Sweep:
     """Compiles and times each model at every combination of values, in this process.
@@ -174,6 +175,7 @@ def sweep(
         require: What a machine must reach on each workload, as in "fps>=30".
         minimize: The figure by which `cheapest` is chosen; by default "area".
         energy: A file of picojoules for each action.
+        area: A file of square millimetres for each part.
         options: Those of load().
 
     Raises:
@@ -186,7 +188,7 @@ def sweep(
     sources = [models] if isinstance(models, Model) or is_path(models) else models
     if not isinstance(sources, Sequence) or not sources:
         raise InputError("a sweep needs a model, or a list of them")
-    goal = words(*map(_label, sources), require=require, minimize=minimize)
+    goal = words(*map(_label, sources), require=require, minimize=minimize, area=area)
     record = _core.SweepRecord(None if pareto is None else spell(pareto), goal)
     if not isinstance(vary, Mapping):
         raise InputError(f"vary is a dict of lists of values, not {vary!r:.60}")

@@ -70,6 +70,14 @@ def test_a_sweep_finds_the_commands_cheapest_machine():
     assert [point["passes"] for point in sweep.points] == [True, False, True]
 
 
+def test_a_sweep_takes_an_area_table():
+    Path("area.toml").write_text("chip = 10")
+    vary = {"clock_mhz": [100]}
+    plain = mlasim.sweep(dense(), vary, machine="small").points[0]
+    padded = mlasim.sweep(dense(), vary, machine="small", area="area.toml").points[0]
+    assert padded["area_mm2"] == pytest.approx(plain["area_mm2"] + 10)
+
+
 def test_a_sweep_that_no_machine_passes_has_a_nearest():
     sweep = mlasim.sweep(dense(), {"clock_mhz": [100, 200]}, machine="small", require="fps>=1e12")
     assert sweep.cheapest is None
