@@ -13,6 +13,7 @@
 #include "sim/report/text.hpp"
 #include "sim/trace/comparer.hpp"
 #include "sim/trace/files.hpp"
+#include "sim/trace/mapped_source.hpp"
 #include "sim/trace/numbers.hpp"
 #include "sim/trace/waveform/inventory.hpp"
 
@@ -95,14 +96,24 @@ void list_signals(const Arguments& arguments, const std::string& path) {
 void convert(const Arguments& arguments, const std::string& path) {
   const Destinations files(arguments, {"output"}, {{"output", std::string(kStandardOutput)}});
   const std::unique_ptr<EventSource> source = TraceFile{path, arguments.text("map")}.open();
-  if (files.take_standard_output()) {
-    std::cout << version_line() << '\n';
-    for (Event event; source->next(event);) std::cout << to_line(event) << '\n';
-    return;
+  const std::unique_ptr<EventFile> file =
+      files.take_standard_output() ? nullptr : create_trace(files.path("output"));
+  if (!file) std::cout << version_line() << '\n';
+  bool has_retired = false;
+  for (Event event; source->next(event);) {
+    has_retired = has_retired || event.kind == EventKind::kRetire;
+    if (file) {
+      file->put(event);
+    } else {
+      std::cout << to_line(event) << '\n';
+    }
   }
-  const std::unique_ptr<EventFile> file = create_trace(files.path("output"));
-  copy_events(*source, *file);
-  file->close();
+  if (file) file->close();
+  if (has_retire_rule(*source) && !has_retired) {
+    std::cerr
+        << "note: the map's rule for 'retire' never fires, so the result has no instructions, "
+           "and a comparison with it checks none\n";
+  }
 }
 
 ExitStatus inspect(const Arguments& arguments) {

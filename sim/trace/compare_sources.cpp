@@ -15,9 +15,8 @@ bool is_of_instruction(const Event& event) { return event.is_sequenced() && !eve
 /// A source whose first events have been looked at, to see what kinds it has.
 class Preview {
  public:
-  explicit Preview(EventSource& source) : source_(source) {
-    const auto* const mapped = dynamic_cast<const MappedSource*>(&source);
-    has_instructions = mapped != nullptr && mapped->has_retire_rule();
+  explicit Preview(EventSource& source)
+      : has_instructions(has_retire_rule(source)), source_(source) {
     Event event;
     for (int seen = 0; seen < kEvents && source.next(event); seen += event.is_fact() ? 0 : 1) {
       if (event.is_transaction() && event.name.empty()) buses.insert(event.memory);
@@ -42,7 +41,7 @@ class Preview {
   }
 
   std::set<std::string> buses;
-  bool has_instructions = false;
+  bool has_instructions;
   bool has_items = false;
   bool has_ended = false;
 

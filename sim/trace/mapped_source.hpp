@@ -10,4 +10,9 @@ class MappedSource : public EventSource {
   virtual bool has_retire_rule() const = 0;
 };
 
+inline bool has_retire_rule(const EventSource& source) {
+  const auto* const mapped = dynamic_cast<const MappedSource*>(&source);
+  return mapped != nullptr && mapped->has_retire_rule();
+}
+
 }  // namespace mlasim::trace

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import mlasim, needs, refusal, shared
-from locations import ROOT
+from locations import MLASIM, ROOT
 from trace_files import OUTPUT, as_bus, compared, divergence, rescale_trace, save, whole
 
 EXAMPLE = ROOT / "examples/waveform"
@@ -372,3 +372,5 @@ def test_a_retire_rule_that_never_fires_fails():
         assert compared(expected, actual, "--map", text_file("map.toml", writes))["passed"]
         found = divergence(expected, actual, "--map", text_file("map.toml", writes + rule))
         assert found["kind"] == "missing"
+        convert = [MLASIM, "trace", "convert", actual, "--map", "map.toml"]
+        assert "never fires" in subprocess.run(convert, capture_output=True, text=True).stderr
