@@ -82,12 +82,8 @@ void append_array(Scanner& line, ProgramDraft& draft) {
     require(array.type() == buffer->type, "the file holds {}, but '{}' is {}",
             name_of(array.type()), buffer->name, name_of(buffer->type));
     // The same elements in another shape are most likely a transpose.
-    const auto squeezed = [](Shape shape) {
-      std::erase(shape, 1);
-      return shape;
-    };
     require(array.size() < element_count(buffer->shape) || buffer->shape.size() == 1 ||
-                squeezed(array.shape()) == squeezed(buffer->shape),
+                without_unit_axes(array.shape()) == without_unit_axes(buffer->shape),
             "the file holds {}, but '{}' is {}", to_string(array.shape()), buffer->name,
             to_string(buffer->shape));
   }

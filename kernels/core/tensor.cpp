@@ -44,6 +44,11 @@ std::int64_t element_count(const Shape& shape) {
   return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies{});
 }
 
+Shape without_unit_axes(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
 Shape unflatten(std::int64_t position, const Shape& shape) {
   Shape index(shape.size());
   for (std::size_t axis = shape.size(); axis-- > 0; position /= shape[axis]) {

@@ -20,6 +20,7 @@ constexpr std::int64_t kMaxElements = (std::int64_t{1} << 31) - 1;
 /// Refuses an extent under 1, and a shape past kMaxRank or kMaxElements.
 void validate(const Shape& shape);
 std::int64_t element_count(const Shape& shape);
+Shape without_unit_axes(Shape shape);
 /// The index of the element at `position` in row-major order.
 Shape unflatten(std::int64_t position, const Shape& shape);
 /// As in "[1,224,224,3]".

@@ -15,16 +15,11 @@ namespace {
 
 std::int64_t tiles_of(const Buffer& buffer) { return buffer.place.rows * buffer.place.columns; }
 
-Shape squeezed(Shape shape) {
-  std::erase(shape, 1);
-  return shape;
-}
-
 /// Whether `held` is arrays of shape `own`, stacked on new axes or along its first. A flat one
 /// passes for any, but a transpose does not.
 bool stacks(const Shape& held, const Shape& own) {
-  const Shape outer = squeezed(held);
-  const Shape inner = squeezed(own);
+  const Shape outer = without_unit_axes(held);
+  const Shape inner = without_unit_axes(own);
   if (outer.size() <= 1 || inner.size() <= 1) return true;
   return outer.size() >= inner.size() &&
          std::equal(inner.rbegin(), inner.rend() - 1, outer.rbegin());

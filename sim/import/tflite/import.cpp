@@ -33,12 +33,8 @@ Quantization effective_quantization(const TensorInfo& constant, std::string_view
 
 /// Old converters disagree with the runtimes about axes of extent 1, so those do not count.
 void require_same_extents(const Shape& inferred, const Shape& declared) {
-  const auto squeezed = [](Shape shape) {
-    std::erase(shape, 1);
-    return shape;
-  };
-  require(squeezed(inferred) == squeezed(declared), "the result is {}, but the file says {}",
-          to_string(inferred), to_string(declared));
+  require(without_unit_axes(inferred) == without_unit_axes(declared),
+          "the result is {}, but the file says {}", to_string(inferred), to_string(declared));
 }
 
 }  // namespace
