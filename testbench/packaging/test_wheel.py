@@ -55,9 +55,14 @@ def wheel(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def venv(wheel, tmp_path_factory):
+    """The wheel says what it needs, and the tests' requirements say which releases."""
+    pins = tmp_path_factory.mktemp("pins") / "constraints.txt"
+    requirements = (ROOT / "testbench/requirements.txt").read_text()
+    pins.write_text(re.sub(r"\[.*\]", "", requirements))  # A constraint cannot have extras.
     folder = tmp_path_factory.mktemp("venv")
     run(sys.executable, "-m", "venv", "--without-pip", folder)
-    run(*PIP, "--python", folder / "bin/python", "install", "--no-compile", wheel)
+    install = ["install", "--no-compile", f"--constraint={pins}", wheel]
+    run(*PIP, "--python", folder / "bin/python", *install)
     return folder
 
 
