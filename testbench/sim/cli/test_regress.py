@@ -77,16 +77,25 @@ def test_bless_spares_what_it_should():
     assert kept == {name: Path(name).read_text() for name in kept}
 
 
+def is_running(pid: int) -> bool:
+    """A zombie has no command line."""
+    try:
+        return Path(f"/proc/{pid}/cmdline").read_bytes() != b""
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
 def test_a_time_out_kills_the_commands_children():
-    command = ["sh", "-c", "sleep 100 & echo $! > child; wait"]
-    path = suite({"command": command, "self_checking": True, "timeout": 1}, common="")
-    assert regress(path, status=1)["test"]["signature"] == "the command timed out"
-    status = Path("/proc", Path("child").read_text().strip(), "cmdline")
-    for _ in range(100):
-        if not status.exists() or status.read_bytes() == b"":
-            return
-        time.sleep(0.05)
-    pytest.fail("the child outlived the test")
+    command = ["sh", "-c", "sleep 400 & echo $! > pid; mv pid child; wait"]
+    for seconds in [1, 10, 100]:  # A busy host may not get as far as the child in the first.
+        path = suite({"command": command, "self_checking": True, "timeout": seconds}, common="")
+        assert regress(path, status=1)["test"]["signature"] == "the command timed out"
+        if Path("child").exists():
+            break
+    deadline = time.monotonic() + 30
+    while is_running(int(Path("child").read_text())):
+        assert time.monotonic() < deadline, "the child outlived the test"
+        time.sleep(0.01)
 
 
 def test_tests_run_at_once():

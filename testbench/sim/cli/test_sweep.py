@@ -118,12 +118,18 @@ def test_a_sweep_with_no_possible_point_fails():
 
 
 def test_a_point_that_takes_too_long_is_given_up():
-    mlasim("sweep", "a.csv", "--vary=frames=1000000,1", "--timeout=2", "--jobs=1")
-    assert [row["status"] for row in rows()] == ["timeout", "ok"]
+    """The quick point runs beforehand, so that nothing has to end within the short time."""
+    mlasim("sweep", "a.csv", "--vary=frames=1", "--timeout=200")
+    start = time.monotonic()
+    mlasim("sweep", "a.csv", "--vary=frames=1000000,999999,1", "--timeout=1", "--jobs=1")
+    assert time.monotonic() - start >= 2  # Each point has a second of its own.
+    assert [row["status"] for row in rows()] == ["timeout", "timeout", "ok"]
 
 
 def processes_in(folder: Path) -> list[Path]:
-    return [each for each in Path("/proc").glob("[0-9]*/cwd") if is_link_to(each, folder)]
+    """Not a glob, which looks into each process, and raises if one has just ended."""
+    processes = [each for each in Path("/proc").iterdir() if each.name.isdigit()]
+    return [each for each in processes if is_link_to(each / "cwd", folder)]
 
 
 def is_link_to(link: Path, folder: Path) -> bool:
@@ -190,7 +196,9 @@ def test_another_build_resumes_nothing():
 
 
 def test_a_model_that_changes_under_a_sweep_stops_it():
-    command = [MLASIM, "sweep", "a.csv", SLOW, "--timeout=2", "--jobs=1"]
+    """Each point but the first lasts until its time-out, so there are minutes for the change."""
+    frames = ",".join(map(str, [1, *range(999_800, 1_000_000)]))
+    command = [MLASIM, "sweep", "a.csv", f"--vary=frames={frames}", "--timeout=1", "--jobs=1"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as sweep:
         sweep.stdout.readline()
         Path("b.csv").replace("a.csv")
