@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import pytest
 
-from harness import mlasim, refusal, report, shared
+from harness import check_cases, mlasim, refusal, report, shared
 from onnx_builder import MICROSOFT, Net
 from onnx_runs import assert_close, run_mlasim, run_onnx_runtime
 
@@ -119,6 +119,10 @@ def test_what_cannot_run_is_named():
     assert "opset 99" in refusal("run", saved(n, n("Relu", n.input(2))))
     Path("model.onnx").write_text("version https://git-lfs.github.com/spec/v1\n")
     assert "no ONNX model" in refusal("run", "model.onnx")
+
+
+def test_published_cases_give_their_recorded_outputs():
+    check_cases("onnx")
 
 
 def test_the_keyword_network_takes_as_long_in_each_format():

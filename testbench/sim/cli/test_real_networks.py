@@ -1,24 +1,18 @@
 """Published networks, against outputs and cycles that others measured."""
 
-import subprocess
-import sys
 from itertools import pairwise
 
 import pytest
 
 import layer_cycles
-from harness import mlasim, report, shared
-from locations import MLASIM
+from harness import ALL_CASES, check_cases, mlasim, report, shared
 
 RESNET50 = "corpus/imagenet/resnet50_int8.tflite"
 
 
 @pytest.mark.parametrize("machine", ["modalix", "small"])
 def test_cnn_cases_give_their_runtimes_outputs(machine):
-    command = [sys.executable, shared("cases/run"), shared("cases/networks"), "--only", "^cnn_"]
-    command += ["--mlasim", MLASIM, "--machine", machine]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.stdout == "60 passed, 0 failed\n", done.stdout + done.stderr
+    assert check_cases("networks", "^cnn_", machine) == (96 if ALL_CASES else 60)
 
 
 def test_resnet50_is_near_the_published_latency_in_few_events():

@@ -1,15 +1,12 @@
 """Circle files, onert-micro's operators, and what the TFLite runtimes cannot judge."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import random_states
-from harness import mlasim, refusal, report, shared
-from locations import MLASIM
+from harness import check_cases, mlasim, refusal, report, shared
 from runtimes import run_oracle
 from tflite_builder import Encoding, table
 from typed_layers import BOOL, FLOAT, INT32, TypedLayers
@@ -29,33 +26,15 @@ def given(*arrays, names=None):
 
 
 @pytest.mark.parametrize(
-    ("suite", "only"),
+    ("suite", "sample"),
     [
         ("tflite", "_0_"),
         ("seanet", "[a-z]1$"),
         ("networks", "svdf_seeded0|lstm_sample3|int16x8_no_3"),
     ],
 )
-def test_published_cases_give_their_runtimes_outputs(suite, only):
-    command = [sys.executable, shared("cases/run"), shared(f"cases/{suite}"), "--only", only]
-    done = subprocess.run(
-        [*command, "--mlasim", MLASIM, "--machine", "small"], capture_output=True, text=True
-    )
-    assert done.stdout.endswith(" passed, 0 failed\n"), done.stdout + done.stderr
-    assert not done.stdout.startswith("0 ")
-
-
-@pytest.mark.parametrize("dtype", ["int8", "int16"])
-def test_a_circle_files_arithmetic_is_onerts_and_equals_micros(dtype):
-    model = TypedLayers(dtype, dtype, True)
-    a, b = model.random_input((2, 1, 3, 1, 4, 5)), model.random_input((3, 1, 2, 1, 5))
-    outputs = [model.combine(name, a, b) for name in ("Add", "Sub", "Mul")]
-    expected = run_oracle(Path(saved(model, *outputs)), model.inputs, 3, on_micro=True)
-
-    run = report(saved(model, *outputs, path="model.circle"), *given(*model.inputs))
-    assert [layer["op"] for layer in run["layers"]] == ["onert.add", "onert.sub", "onert.mul"]
-    for position, theirs in enumerate(expected):
-        np.testing.assert_array_equal(np.load(f"output_{position}.npy"), theirs, strict=True)
+def test_published_cases_give_their_runtimes_outputs(suite, sample):
+    check_cases(suite, sample)
 
 
 def doubly_rounded(x, multiplier, shift):

@@ -4,14 +4,13 @@ By default it takes a sample. MLASIM_ALL_CASES=1 takes them all.
 """
 
 import json
-import os
 import re
 
 import numpy as np
 import pytest
 
 import mlasim
-from harness import shared
+from harness import ALL_CASES, shared
 from mlasim import tosa
 from mlasim._api import python_name
 from mlasim._table import rows_of
@@ -26,7 +25,7 @@ def cases(suite):
     folder = shared(f"cases/{suite}")
     listed = [json.loads(line) for line in (folder / "cases.jsonl").read_text().splitlines()]
     valid = [case for case in listed if "status" not in case]
-    return folder, valid if "MLASIM_ALL_CASES" in os.environ else valid[::4]
+    return folder, valid if ALL_CASES else valid[::4]
 
 
 def options(case, name):
