@@ -2,16 +2,13 @@
 
 import json
 import math
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from harness import mlasim, refusal, shared
-from locations import MLASIM
+from harness import check_cases, mlasim, refusal
 
 RNG = np.random.default_rng(1)
 
@@ -47,9 +44,11 @@ def run(op, parameters):
 CASES = []
 
 
-def case(op, expected, /, within=0.0, **parameters):
+def case(op, expected, /, within=0.0, *, atol=None, **parameters):
+    """`within` is the relative tolerance, and the absolute one unless `atol` is given."""
     results = list(expected) if isinstance(expected, list | tuple) else [expected]
-    CASES.append(pytest.param(op, parameters, results, within, id=op))
+    atol = within if atol is None else atol
+    CASES.append(pytest.param(op, parameters, results, within, atol, id=op))
 
 
 # Elementwise.
@@ -82,7 +81,7 @@ case("sign", np.sign(BYTES), x=BYTES)
 case("logical_not", ~TRUTH, x=TRUTH)
 case("bitwise_not", ~BYTES, x=BYTES)
 
-case("fast_exp", np.exp(X * 20), 1e-5, x=X * 20)
+case("fast_exp", np.exp(X * 20), 1e-5, atol=0, x=X * 20)
 case("fast_exp", np.exp(X.astype(np.float64)), 1e-14, x=X.astype(np.float64))
 case("fast_exp_float32", np.exp(SPECIAL), 1e-6, _x=SPECIAL)
 case("fast_tanh", np.tanh(X * 4), 1e-6, x=X * 4)
@@ -338,12 +337,12 @@ for mode in ("constant", "edge", "reflect"):
 case("pad", PADDED[1:], t=T, pad_before=[-1, 1], pad_value=9, dyn_output_shape=[2, 6, 5])
 
 
-@pytest.mark.parametrize(("op", "parameters", "expected", "within"), CASES)
-def test_agrees_with_numpy(op, parameters, expected, within):
+@pytest.mark.parametrize(("op", "parameters", "expected", "rtol", "atol"), CASES)
+def test_agrees_with_numpy(op, parameters, expected, rtol, atol):
     results, _ = run(op, parameters)
     for got, want in zip(results, map(np.asarray, expected), strict=True):
-        if within:
-            np.testing.assert_allclose(got, want, rtol=within, atol=within, strict=True)
+        if rtol:
+            np.testing.assert_allclose(got, want, rtol=rtol, atol=atol, strict=True)
         else:
             np.testing.assert_array_equal(got, want, strict=True)
 
@@ -399,8 +398,4 @@ def test_refuses(op, parameters, message):
 
 
 def test_agrees_with_tvm_on_the_shared_cases():
-    suite = [sys.executable, shared("cases/run"), shared("cases/topi")]
-    done = subprocess.run(
-        [*suite, "--mlasim", MLASIM, "--machine", "small"], capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout
+    check_cases("topi")
