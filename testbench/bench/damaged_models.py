@@ -16,11 +16,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from locations import MLASIM, SHARED
 
-SECONDS = 5
+CPU_SECONDS = 5
 ADDRESS_SPACE_BYTES = 8 * 10**9
 # What is asleep takes no CPU time.
 WALL_SECONDS = 300
@@ -96,9 +97,9 @@ def damaged(original: bytes, is_text: bool, dice: random.Random) -> tuple[bytes,
     return bytes(data), kind
 
 
-def run_capped(model: Path) -> tuple[str, float, str]:
+def run_capped(model: Path, cpu_seconds: int) -> tuple[str, float, str]:
     """The outcome, the CPU seconds, and what was printed on standard error."""
-    limits = [f"--as={ADDRESS_SPACE_BYTES}", f"--cpu={4 * SECONDS}", "--core=0"]
+    limits = [f"--as={ADDRESS_SPACE_BYTES}", f"--cpu={4 * cpu_seconds}", "--core=0"]
     command = ["timeout", str(WALL_SECONDS), "prlimit", *limits, str(MLASIM), "run", str(model)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         assert process.stderr is not None
@@ -109,17 +110,19 @@ def run_capped(model: Path) -> tuple[str, float, str]:
     outcomes = {0: "ran", 1: "mismatch", 3: "fault", 124: "hang"}
     if status == 2 and message.startswith("error: "):
         outcomes[2] = "refused"
-    return "slow" if seconds > SECONDS else outcomes.get(status, "crash"), seconds, message
+    return "slow" if seconds > cpu_seconds else outcomes.get(status, "crash"), seconds, message
 
 
-def trial(models: Sequence[Path], seed: int, number: int, keep: Path | None = None) -> Trial:
+def trial(
+    models: Sequence[Path], seed: int, number: int, cpu_seconds: int, keep: Path | None = None
+) -> Trial:
     dice = random.Random(f"{seed} {number}")
     model = choose_model(models, dice)
     data, damage = damaged(model.read_bytes(), model.suffix in (".mlir", ".graph"), dice)
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, f"{number}{model.suffix}")
         copy.write_bytes(data)
-        result = Trial(number, model, damage, *run_capped(copy))
+        result = Trial(number, model, damage, *run_capped(copy, cpu_seconds))
     if keep and result.outcome not in ACCEPTABLE:
         keep.mkdir(parents=True, exist_ok=True)
         (keep / copy.name).write_bytes(data)
@@ -137,9 +140,10 @@ def main() -> int:
 
     models = corpus_models()
     numbers = range(options.first, options.first + options.count)
+    attempt = partial(trial, models, options.seed, cpu_seconds=CPU_SECONDS, keep=options.keep)
     trials = []
     with ThreadPoolExecutor(options.jobs) as pool:
-        for done in pool.map(lambda n: trial(models, options.seed, n, options.keep), numbers):
+        for done in pool.map(attempt, numbers):
             trials.append(done)
             if done.outcome not in ACCEPTABLE:
                 print(f"{done.number}: {done.outcome} after {done.seconds:.1f} s, {done.damage}")

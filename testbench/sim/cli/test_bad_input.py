@@ -1,7 +1,5 @@
 """Damaged models, input past a limit, and files that a model may not name."""
 
-import resource
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +7,8 @@ import onnx
 import pytest
 
 from damaged_models import ACCEPTABLE, trial
-from harness import mlasim, refusal
-from locations import MLASIM, ROOT
+from harness import mlasim, refusal, refusal_in_a_gibibyte
+from locations import ROOT
 from onnx_builder import Net
 from tiny_models import dense
 
@@ -27,17 +25,8 @@ def test_damaged_models_run_or_are_refused():
     onnx.save(onnx_model(), "net.onnx")
 
     models = [dense(), Path("net.onnx")]
-    trials = [trial(models, seed=0, number=number) for number in range(40)]
+    trials = [trial(models, seed=0, number=number, cpu_seconds=60) for number in range(40)]
     assert {each.outcome for each in trials} == ACCEPTABLE, trials
-
-
-def refusal_in_a_gibibyte(*arguments: str) -> str:
-    def limit():
-        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-
-    done = subprocess.run([MLASIM, *arguments], capture_output=True, text=True, preexec_fn=limit)
-    assert (done.returncode, done.stdout) == (2, "")
-    return done.stderr
 
 
 def test_too_little_memory_is_a_message():

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import mlasim, refusal, report, shared
+from harness import mlasim, refusal, refusal_in_a_gibibyte, report, shared
 from locations import ROOT
 from tiny_models import dense
 
@@ -204,7 +204,7 @@ def test_files_outside_the_folder_are_not_read(name):
     ],
 )
 def test_a_mistake_is_refused_with_its_line(text, complaint):
-    message = refusal("run", written(f"input x: float32[2]\n{text}"))
+    message = refusal_in_a_gibibyte("run", written(f"input x: float32[2]\n{text}"))
     assert re.match(r"error: net\.graph:\d+: ", message)
     assert complaint in message
 

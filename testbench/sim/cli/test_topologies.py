@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import mlasim, refusal, report
+from harness import mlasim, refusal_in_a_gibibyte, report
 from locations import ROOT
 
 HEADER = (
@@ -163,6 +163,6 @@ def test_a_layer_may_have_more_weights_than_any_built_in_one():
     ],
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(text, complaint):
-    message = refusal("run", topology(text))
+    message = refusal_in_a_gibibyte("run", topology(text))
     assert message.startswith("error: net.csv: ")
     assert complaint in message
