@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import mlasim, refusal, report
+from harness import mlasim, refusal_in_a_gibibyte, report
 from locations import ROOT
 from tiny_llama import (
     TINY,
@@ -153,6 +153,12 @@ def test_decoding_never_beats_the_dram(config, context, kind, cache, machine):
         assert run["tokens_per_second"] > 0.6 * peak / (read + cached)
 
 
+def test_the_example_decodes_at_40_percent_of_the_dram_bound_on_modalix():
+    options = ["--machine=modalix", "--weights=int8", "--mode=timing", "--brief"]
+    run = report(ROOT / "examples/language_model/config.json", *options)
+    assert 0.4 <= run["tokens_per_second"] / run["dram_bound_tokens_per_second"] <= 1
+
+
 def test_the_report_adds_up():
     run = report(save(TINY), *GIVEN, "--machine=small", "--dim=chunk=4")
     megahertz = run["machine"]["clock_mhz"]
@@ -205,9 +211,10 @@ def test_the_table_does_not_grow_with_the_blocks():
 
 def test_a_model_past_the_drams_capacity_is_refused_before_it_is_made():
     huge = configured(hidden_size=16384, intermediate_size=53248, num_hidden_layers=126)
-    assert "DRAM" in refusal("run", save(huge))
-    assert "DRAM" in refusal("compile", save(huge), "--phase=decode", "-o", "huge.mla")
-    assert "DRAM" in refusal("run", save(TINY), "--dim=context=1000000", "--set=dram.bytes=64MiB")
+    assert "DRAM" in refusal_in_a_gibibyte("run", save(huge))
+    assert "DRAM" in refusal_in_a_gibibyte("compile", save(huge), "--phase=decode", "-o", "a.mla")
+    long_context = ["--dim=context=1000000", "--set=dram.bytes=64MiB"]
+    assert "DRAM" in refusal_in_a_gibibyte("run", save(TINY), *long_context)
 
 
 def test_the_decode_step_compiles_and_converts_on_its_own():
