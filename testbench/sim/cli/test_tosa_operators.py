@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from harness import mlasim, refusal
+from harness import mlasim, refusal, report
 from small_floats import SMALL_FLOATS, bit_patterns
 
 CAST_FLOATS = ["float16", "bfloat16", "float8e4m3", "float8e5m2"]
@@ -32,12 +32,10 @@ def arguments(name, types=(), constant=False, **parameters):
 def run(name, unpredictable=None, **parameters):
     """The outputs, or the only one. `unpredictable` is part of what must be reported."""
     words = [*arguments(name, **parameters), "--out", "out", "--json", "-"]
-    report = json.loads(mlasim(*words).out)
-    assert report["bit_exact"] is True
+    done = json.loads(mlasim(*words).out)
+    assert done["bit_exact"] is True
     assert (
-        (unpredictable in report["unpredictable"][0])
-        if unpredictable
-        else not report["unpredictable"]
+        (unpredictable in done["unpredictable"][0]) if unpredictable else not done["unpredictable"]
     )
     outputs = [np.load(path) for path in sorted(Path("out").glob("output_*.npy"))]
     return outputs[0] if len(outputs) == 1 else outputs
@@ -81,6 +79,41 @@ def test_a_graphs_values_have_those_types_too():
     )
     mlasim("run", "model.graph", "--machine", "small", "--out", "out")
     same(np.load("out/output_0.npy"), np.int16([30, -18]))
+
+
+CONVOLUTION_TWINS = {
+    "tflite.graph": """
+        input x: int8[1,28,28,32] scale 1 zero -3
+        const w: int8[64,3,3,32] scale 1 = 1
+        const b: int32[64] scale 1 = 5
+        y: int8 scale 64 zero -7 = tflite.conv_2d(x, w, b, padding=same, activation=relu)
+        output y""",
+    "tosa.graph": """
+        input x: int8[1,28,28,32]
+        const w: int8[64,3,3,32] = 1
+        const b: int32[64] = 5
+        sums = tosa.conv2d(x, w, b, -3, 0, pad=[1,1,1,1], stride=[1,1], dilation=[1,1],
+          acc_type=i32)
+        scaled: int8 = tosa.rescale(sums, 0x40000000, 36, 0, -7, scale32=true, per_channel=false,
+          rounding_mode=DOUBLE_ROUND, input_unsigned=false, output_unsigned=false)
+        y = tosa.clamp(scaled, min_val=-7, max_val=127)
+        output y""",
+}
+
+
+@pytest.mark.parametrize("machine", ["modalix", "small"])
+def test_a_convolution_fuses_with_its_rescale_and_clamp_and_costs_what_tflites_does(machine):
+    for name, text in CONVOLUTION_TWINS.items():
+        Path(name).write_text(text)
+    np.save("x.npy", random(np.int8, 1, 28, 28, 32))
+    tflite, tosa = (
+        report(f"{name}.graph", "--input=x.npy", "--machine", machine, "--out", name)
+        for name in ["tflite", "tosa"]
+    )
+    same(np.load("tosa/output_0.npy"), np.load("tflite/output_0.npy"))
+    assert tosa["bit_exact"] is True
+    assert tosa["fused_tensors"] == ["sums", "scaled"]
+    assert tosa["cycles"] == pytest.approx(tflite["cycles"], rel=0.1)
 
 
 def test_results_and_types_have_the_dialects_names():
