@@ -16,6 +16,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -25,10 +26,11 @@ from onnx.backend.test.case import node
 from onnx.backend.test.case.test_case import TestCase
 
 from locations import MLASIM
-from onnx_runs import RefusedError, assert_close, run_mlasim
+from onnx_runs import RefusedError, assert_close, run_mlasim, run_onnx_runtime
 
 PASSED = "passed"
 FAILED = "FAILED"
+KNOWN = "known difference"
 
 # The limits that docs/onnx.md states, by the words of their refusals.
 LIMITS = {
@@ -39,12 +41,25 @@ LIMITS = {
 }
 
 
-# Tests whose tolerance mlasim misses. docs/onnx.md says why.
-KNOWN_DIFFERENCES = re.compile(
-    r"test_(dft_inverse(_opset19)?"
-    r"|averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
-    r"|attention_4d_causal_fp16(_expanded)?)"
-)
+@dataclass(frozen=True)
+class Difference:
+    """What mlasim is held to where it misses a test's own terms. A tolerance adds to the test's."""
+
+    rtol: float = 0
+    atol: float = 0
+    judged_by_onnx_runtime: bool = False
+
+
+# By the test's name. docs/onnx.md says why.
+KNOWN_DIFFERENCES = {
+    "test_dft_inverse": Difference(atol=2e-7),
+    "test_dft_inverse_opset19": Difference(atol=2e-7),
+    "test_attention_4d_causal_fp16": Difference(rtol=1e-3),
+    "test_attention_4d_causal_fp16_expanded": Difference(rtol=1e-3),
+    "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": Difference(
+        judged_by_onnx_runtime=True
+    ),
+}
 
 
 def modules() -> list[str]:
@@ -52,14 +67,18 @@ def modules() -> list[str]:
     return [m.name.removeprefix(prefix) for m in pkgutil.walk_packages(node.__path__, prefix)]
 
 
-def cases_of(names: Iterable[str]) -> list[TestCase]:
-    """Importing a module makes its tests, with seeded data."""
+@cache
+def cases_in(module: str) -> list[TestCase]:
+    """Importing a module makes its tests, with seeded data, but only the first time."""
     before = len(node._NodeTestCases)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for name in names:
-            importlib.import_module(f"{node.__name__}.{name}")
+        importlib.import_module(f"{node.__name__}.{module}")
     return node._NodeTestCases[before:]
+
+
+def cases_of(names: Iterable[str]) -> list[TestCase]:
+    return [case for name in names for case in cases_in(name)]
 
 
 @cache
@@ -69,7 +88,7 @@ def listed_operators() -> set[str]:
 
 
 def outcome_of(case: TestCase, options: Sequence[str]) -> tuple[str, str]:
-    """PASSED, FAILED or the name of a limit, and the details."""
+    """PASSED, FAILED, KNOWN or the name of a limit, and the details."""
     assert case.model is not None and case.data_sets
     ports = [*case.model.graph.input, *case.model.graph.output]
     if not all(port.type.HasField("tensor_type") for port in ports):
@@ -87,7 +106,14 @@ def outcome_of(case: TestCase, options: Sequence[str]) -> tuple[str, str]:
     try:
         with tempfile.TemporaryDirectory() as folder:
             got = run_mlasim(case.model, given, Path(folder), options).outputs
-        assert_close(got, outputs, rtol, case.atol)
+        try:
+            assert_close(got, outputs, rtol, case.atol)
+        except AssertionError:
+            if (known := KNOWN_DIFFERENCES.get(case.name)) is None:
+                raise
+            want = run_onnx_runtime(case.model, given) if known.judged_by_onnx_runtime else outputs
+            assert_close(got, want, rtol + known.rtol, case.atol + known.atol)
+            return KNOWN, ""
     except RefusedError as refusal:
         for limit, words in LIMITS.items():
             found = re.search(words, str(refusal))
@@ -95,8 +121,6 @@ def outcome_of(case: TestCase, options: Sequence[str]) -> tuple[str, str]:
                 return limit, found[0]
         return FAILED, str(refusal)
     except AssertionError as difference:
-        if KNOWN_DIFFERENCES.fullmatch(case.name) and "Not equal to tolerance" in str(difference):
-            return "known difference", ""
         return FAILED, " ".join(str(difference).split())
     return PASSED, ""
 

@@ -9,7 +9,7 @@ import pytest
 from onnx import TensorProto, helper
 
 from onnx_builder import MICROSOFT, Net
-from onnx_node_tests import FAILED, PASSED, cases_of, outcome_of
+from onnx_node_tests import FAILED, KNOWN, KNOWN_DIFFERENCES, PASSED, cases_of, outcome_of
 from onnx_runs import Run, assert_close, run_mlasim, run_onnx_runtime
 
 END = 2**63 - 1
@@ -315,3 +315,10 @@ def test_a_sample_of_the_node_tests() -> None:
     outcomes = {case.name: outcome_of(case, ["--machine", "small"]) for case in cases}
     assert {name: why for name, (outcome, why) in outcomes.items() if outcome == FAILED} == {}
     assert sum(outcome == PASSED for outcome, _ in outcomes.values()) >= 40
+
+
+def test_the_known_differences_stay_within_their_own_terms() -> None:
+    cases = {case.name: case for case in cases_of(["attention", "averagepool", "dft"])}
+    for name in KNOWN_DIFFERENCES:
+        outcome, why = outcome_of(cases[name], ["--machine", "small"])
+        assert outcome in (KNOWN, PASSED), f"{name}: {why}"
