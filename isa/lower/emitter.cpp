@@ -128,8 +128,13 @@ class Emitter {
           tile_linear(*plan_, kernel, split, placement_.scratch(index), program_.machine);
       return emit_linear({plan_, kernel, split, placement_, tiling}, weights_, scheduler_);
     }
-    const Job job{*plan_,     kernel,          placement_,
-                  scheduler_, tilings_[index], kernel.recipe.assign_temporaries()};
+    const Job job{*plan_,
+                  kernel,
+                  placement_,
+                  scheduler_,
+                  tilings_[index],
+                  kernel.recipe.assign_temporaries(),
+                  program_.machine.ev.vector.lanes};
     if (!kernel.only_moves()) return emit_steps(job, splits_[index]);
     for (const Team& team : splits_[index]) {
       for (const auto& [core, box] : team.shares) Worker(job, team, core).move(box);
@@ -210,7 +215,8 @@ class Emitter {
     const Kernel& kernel = plan_->kernels[index];
     const auto operand = [&](const View& view) {
       return Workspace::Operand{plan_->values[view.value].type,
-                                placement_.in_l1(view.value)     ? kOwnMemory
+                                placement_.in_l1(view.value) || placement_.on_ev_core(view.value)
+                                    ? kOwnMemory
                                 : placement_.in_dram(view.value) ? kOffChip
                                                                  : kInL2};
     };
@@ -225,8 +231,7 @@ class Emitter {
           auto& distance = workspace.inputs[i].distance;
           const Box needed = kernel.needs(i, box, kernel.reduction());
           if (distance == kOwnMemory &&
-              (kernel.is_packed(i) ||
-               placement_.local_piece(kernel.inputs[i].value, needed, core) == nullptr)) {
+              (kernel.is_packed(i) || !placement_.local_piece(kernel.inputs[i], needed, core))) {
             distance = kOtherTiles;
           }
         }

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "isa/lower/memory_map.hpp"
 #include "kernels/core/error.hpp"
 #include "kernels/golden/interpreter.hpp"
 #include "kernels/graph/control.hpp"
 #include "kernels/graph/live_nodes.hpp"
+#include "kernels/graph/operators/pipeline.hpp"
 
 namespace mlasim::lowering {
 namespace {
@@ -33,7 +35,8 @@ bool is_worth_folding(const Graph& graph, const Node& node) {
 
 class Flattener {
  public:
-  explicit Flattener(const Graph& source) : source_(source), bindings_(constants_of(source)) {}
+  Flattener(const Graph& source, const Machine& machine)
+      : source_(source), machine_(machine), bindings_(constants_of(source)) {}
 
   FlatGraph run() && {
     Graph& graph = flat_.graph;
@@ -87,6 +90,11 @@ class Flattener {
     if (!operands.empty() && std::ranges::all_of(operands, is_known)) {
       operands.front() = {id_of(source_, node.inputs.front(), bindings_)};
     }
+    bands_.reset();
+    if (machine_.ev.cores > 0) {
+      bands_ =
+          operators::in_bands(source_, node, MemoryMap(machine_).ev_band.size(), machine_.ev.cores);
+    }
     add_expansion(source_, node, std::move(operands), bindings_);
   }
 
@@ -99,7 +107,7 @@ class Flattener {
   void add_expansion(const Graph& graph, const Node& node, Bindings operands, Bindings& outer) {
     const Home home = origin_.home;
     if (home == Home::kMla) origin_.home = node.op->home;
-    const Graph& body = *node.expansion;
+    const Graph& body = bands_ && &graph == &source_ ? bands_->graph : *node.expansion;
     Bindings inner = constants_of(body);
     std::ranges::move(operands, inner.begin());
     add_nodes(body, inner);
@@ -120,7 +128,12 @@ class Flattener {
   }
 
   void add_nodes(const Graph& body, Bindings& bindings) {
-    for (const Node* step : live_nodes(body)) add_step(body, *step, bindings);
+    const bool is_banded = bands_ && &body == &bands_->graph;
+    for (const Node* step : live_nodes(body)) {
+      if (is_banded) origin_.band = bands_->by_node[step - body.nodes().data()];
+      add_step(body, *step, bindings);
+    }
+    if (is_banded) origin_.band.reset();
   }
 
   TensorId renamed(TensorId id, const TensorInfo& as) {
@@ -237,13 +250,17 @@ class Flattener {
   }
 
   const Graph& source_;
-  Bindings bindings_;  ///< Of the source's tensors.
+  const Machine& machine_;
+  std::optional<operators::Bands> bands_;  ///< Of the layer under way.
+  Bindings bindings_;                      ///< Of the source's tensors.
   FlatGraph flat_;
   FlatGraph::Origin origin_;
 };
 
 }  // namespace
 
-FlatGraph flatten(const Graph& source) { return Flattener(source).run(); }
+FlatGraph flatten(const Graph& source, const Machine& machine) {
+  return Flattener(source, machine).run();
+}
 
 }  // namespace mlasim::lowering

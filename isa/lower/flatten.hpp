@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "isa/lower/control.hpp"
+#include "isa/machine/machine.hpp"
 #include "kernels/graph/operator_table.hpp"
 
 namespace mlasim::lowering {
@@ -13,6 +14,7 @@ struct FlatGraph {
   struct Origin {
     std::uint32_t layer = 0;  ///< The position of the source's node.
     Home home = Home::kMla;
+    std::optional<std::int64_t> band;  ///< See Kernel::band.
   };
 
   struct Move {
@@ -41,6 +43,7 @@ struct FlatGraph {
 /// Replaces each node by its expansion. What an expansion makes of constants alone is worked out
 /// here, and what its results do not need is dropped. Each of those results ends in a core.reshape,
 /// which gives it its name and quantization. The graphs of branches and loops are laid end to end.
-FlatGraph flatten(const Graph& source);
+/// A camera's first pass is cut into bands that suit the machine's EV cores.
+FlatGraph flatten(const Graph& source, const Machine& machine);
 
 }  // namespace mlasim::lowering

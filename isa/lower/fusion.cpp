@@ -124,8 +124,9 @@ class Fuser {
     const auto recipe_inputs = std::span(reader.inputs).subspan(reader.head_inputs());
     const bool retypes =
         reader.only_moves() && plan_.values[reader.output.value].type != plan_.values[id].type;
-    return writer.fusable && writer.core == reader.core && !writer.inputs.empty() &&
-           !(writer.head && (reader.head || retypes)) && writer.output.is_all_of(writer.shape) &&
+    return writer.fusable && writer.core == reader.core && writer.band == reader.band &&
+           !writer.inputs.empty() && !(writer.head && (reader.head || retypes)) &&
+           writer.output.is_all_of(writer.shape) &&
            (writer.shape == reader.shape || is_shapeless(writer) ||
             (is_shapeless(reader) && reader.inputs.size() == 1)) &&
            std::ranges::count_if(recipe_inputs, reads_it_all) == uses_[id].reads &&
@@ -187,7 +188,7 @@ class Fuser {
     if (kernel.only_moves() && !kernel.inputs.empty() && !kernel.inputs.front().is_box()) {
       kernel.recipe.move({Term::Kind::kInput, 0, plan_.values[kernel.output.value].type});
     }
-    // An EV core's operands are whole in DRAM, so it can fill its lanes whatever the shape.
+    // An EV core's operands are whole in one memory, so it can fill its lanes whatever the shape.
     if (kernel.core == PlaceKind::kEv && is_shapeless(kernel)) {
       reshape(kernel, {1, 1, 1, volume(kernel.shape)});
     }

@@ -89,6 +89,9 @@ struct Kernel {
   std::uint32_t fill = 0;
   PlaceKind core = PlaceKind::kTile;
   std::uint32_t layer = kNoIndex;
+  /// The kernels of a band of an image all run on one EV core, which keeps what they pass each
+  /// other.
+  std::optional<std::int64_t> band;
   std::size_t original = 0;  ///< The same in its copies for each group of samples.
   bool fusable = false;
   /// By input: small constants that come whole with the weights, so that tiles need not fetch them.

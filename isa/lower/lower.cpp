@@ -72,7 +72,7 @@ Plan legalize(const Graph& graph, Program& program) {
     const std::string name = node.outputs.empty() ? "" : graph.tensor(node.outputs.front()).name;
     program.layers.push_back({name, std::string(node.op->name), mac_count(graph, node)});
   }
-  const FlatGraph flat = flatten(graph);
+  const FlatGraph flat = flatten(graph, program.machine);
   if (!flat.junctions.empty()) program.machine = less_flags(program.machine);
   Legalizer legalizer(flat, program);
   std::map<std::uint32_t, std::string> refusals;

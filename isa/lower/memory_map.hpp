@@ -12,7 +12,7 @@ namespace mlasim::lowering {
 ///
 ///     L1:  | weight ring, 3/8 | activations, then what is left ... | scratch, at least 3/16 |
 ///     L2:  | weight ring, 1/2, if there are engines to fill it | activations |
-///     EV:  | a chunk, 1/4, if the kernel has any | scratch |
+///     EV:  | a chunk, 1/4, if the kernel has any | a band's values ... | scratch, at least 3/16 |
 struct MemoryMap {
   explicit MemoryMap(const Machine& machine, bool stages_weights = true) {
     const auto part = [](Bytes whole, int sixteenths) {
@@ -25,6 +25,7 @@ struct MemoryMap {
     largest_chunk = l1_weights.size() / 2;
     if (l2_weights.size() > 0) largest_chunk = std::min(largest_chunk, l2_weights.size() / 2);
     ev_chunk = {0, part(machine.ev.memory.bytes, 4)};
+    ev_band = {ev_chunk.end, part(machine.ev.memory.bytes, 13)};
   }
 
   std::int64_t largest_chunk_on(PlaceKind core) const {
@@ -38,6 +39,7 @@ struct MemoryMap {
   Area l2_weights;
   Area l2_activations;
   Area ev_chunk;
+  Area ev_band;
   /// Of weights. One is in use while the next arrives.
   std::int64_t largest_chunk;
 };

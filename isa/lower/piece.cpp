@@ -65,6 +65,14 @@ Fill fill_of(const Piece& to, const Box& box, std::uint32_t value, Place core) {
   return {runs.shape, runs.to, value};
 }
 
+Operand strided_operand(const Piece& first, const Index& strides) {
+  Operand operand{first.type, {.offset = static_cast<std::uint32_t>(first.address)}};
+  for (const Axis axis : kAxes) {
+    operand.strides[axis] = static_cast<std::int32_t>(strides[axis] * size_of(first.type));
+  }
+  return operand;
+}
+
 std::int64_t spread_of(const Index& strides) {
   constexpr std::int64_t kWidest = 8;
   for (const Axis axis : storage_order(strides)) {

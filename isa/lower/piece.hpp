@@ -24,6 +24,9 @@ struct Piece {
 Copy copy_between(const Piece& from, const Piece& to, const Box& box, Place core);
 Fill fill_of(const Piece& to, const Box& box, std::uint32_t value, Place core);
 
+/// The elements at index . strides from the start of `first`, for the core whose memory that is.
+Operand strided_operand(const Piece& first, const Index& strides);
+
 /// How a core brings in the elements at index . strides, for each index of a box: in the order that
 /// they lie, so that the runs are long. The operand that reads them then does the rearranging.
 struct StridedFetch {

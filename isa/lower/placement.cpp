@@ -17,6 +17,7 @@ Placement::Placement(const Plan& plan, std::span<const Split> splits, const Mach
       homes_(plan.values.size()) {
   find_uses();
   place_in_l1(machine);
+  place_on_ev_cores(machine);
 
   std::vector<std::vector<ValueId>> last_used_by(plan.kernels.size());
   for (ValueId id = 0; id < homes_.size(); ++id) {
@@ -59,14 +60,25 @@ void Placement::find_uses() {
   }
 }
 
-const Piece* Placement::local_piece(ValueId value, const Box& box, Place core) const {
-  const Home& home = homes_[value];
-  if (home.pieces.empty() || core.kind != PlaceKind::kTile) return nullptr;
+std::optional<Piece> Placement::local_piece(const View& view, const Box& box, Place core) const {
+  const Home& home = homes_[view.value];
+  if (on_ev_core(view.value)) return whole(view);
+  if (home.pieces.empty() || core.kind != PlaceKind::kTile) return std::nullopt;
   const int tile = topology_.index(core);
   for (std::uint32_t i = home.first_piece[tile]; i < home.first_piece[tile + 1]; ++i) {
-    if (home.pieces[i].box.contains(box)) return &home.pieces[i];
+    if (home.pieces[i].box.contains(box)) return home.pieces[i];
   }
-  return nullptr;
+  return std::nullopt;
+}
+
+bool Placement::is_of_one_band(ValueId value) const {
+  const Home& home = homes_[value];
+  const Value& info = plan_.values[value];
+  if (home.writers.empty() || info.is_kept() || info.tensor != kNoIndex) return false;
+  const std::optional<std::int64_t> band = plan_.kernels[home.writers.front()].band;
+  const auto is_in_it = [&](std::size_t kernel) { return plan_.kernels[kernel].band == band; };
+  return band && std::ranges::all_of(home.writers, is_in_it) &&
+         std::ranges::all_of(home.readers, is_in_it);
 }
 
 bool Placement::touches_ev(ValueId value) const {
@@ -115,15 +127,39 @@ void Placement::place_in_l1(const Machine& machine) {
 
   scratch_.assign(plan_.kernels.size(), {area.begin, machine.l1.bytes.count});
   for (std::size_t i = 0; i < leases.size(); ++i) {
-    for (std::size_t k = leases[i].first; addresses[i] && k <= leases[i].last; ++k) {
-      scratch_[k].begin = std::max(scratch_[k].begin, *addresses[i] + leases[i].bytes);
-    }
+    if (const auto address = addresses[i]) keep_scratch_above(leases[i], *address);
   }
+}
+
+void Placement::place_on_ev_cores(const Machine& machine) {
+  const MemoryMap map(machine);
   for (std::size_t k = 0; k < plan_.kernels.size(); ++k) {
     const Kernel& kernel = plan_.kernels[k];
     if (kernel.core != PlaceKind::kEv) continue;
-    scratch_[k] = {kernel.recipe.has_data() ? MemoryMap(machine).ev_chunk.end : 0,
-                   machine.ev.memory.bytes.count};
+    scratch_[k] = {kernel.recipe.has_data() ? map.ev_chunk.end : 0, machine.ev.memory.bytes.count};
+  }
+  std::vector<Home*> homes;
+  std::vector<Lease> leases;
+  for (ValueId id = 0; id < homes_.size(); ++id) {
+    if (!is_of_one_band(id)) continue;
+    homes.push_back(&homes_[id]);
+    leases.push_back(
+        {aligned(plan_.values[id].bytes()), homes_[id].writers.front(), homes_[id].last_use});
+  }
+  const auto addresses = pack(leases, map.ev_band, Precedence::kLargest);
+  for (std::size_t i = 0; i < leases.size(); ++i) {
+    const auto address = addresses[i];
+    if (!address) continue;
+    homes[i]->memory = splits_[leases[i].first].front().cores;
+    homes[i]->address = *address;
+    keep_scratch_above(leases[i], *address);
+  }
+}
+
+void Placement::keep_scratch_above(const Lease& lease, std::int64_t address) {
+  for (std::size_t k = lease.first; k <= lease.last; ++k) {
+    if (plan_.kernels[k].core != plan_.kernels[lease.first].core) continue;
+    scratch_[k].begin = std::max(scratch_[k].begin, address + lease.bytes);
   }
 }
 

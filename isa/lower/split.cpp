@@ -20,6 +20,9 @@ Split by_channels(const Kernel& kernel, const Machine& machine) {
 
 /// Each EV core fetches its own constants, so it is a team by itself.
 Split among_ev_cores(const Kernel& kernel, const Machine& machine) {
+  if (kernel.band) {
+    return {team_of({{ev_core(*kernel.band % machine.ev.cores), {{}, kernel.shape}}})};
+  }
   if (pixels(kernel.shape) == 1) return by_channels(kernel, machine);
   Index step = kernel.shape;
   auto* cut = std::find_if(step.begin(), step.begin() + kChannels,

@@ -13,6 +13,13 @@ Operand read_as(ElementType type, Operand operand) {
   return operand;
 }
 
+/// The axis that takes the fewest passes if the lanes lie along it.
+Axis fullest_axis(const Index& extents, std::int64_t lanes) {
+  return std::ranges::min({kChannels, kColumns, kRows, kBatch}, {}, [&](Axis axis) {
+    return volume(extents) / extents[axis] * ceil_div(extents[axis], lanes);
+  });
+}
+
 }  // namespace
 
 Worker::Worker(const Job& job, const Team& team, Place core)
@@ -68,7 +75,7 @@ void Worker::step(const Box& block, const Box& part, const ChunkLayout& layout,
 void Worker::start_block(const Box& block) {
   store();
   const Box box = kernel_.output.box_of(block);
-  if (const Piece* home = job_.placement.local_piece(kernel_.output.value, box, core_)) {
+  if (const auto home = job_.placement.local_piece(kernel_.output, box, core_)) {
     result_ = home->operand(box.origin);
     result_slice_ = slice_of(box);
   } else {
@@ -115,8 +122,8 @@ Operand Worker::fetch(std::size_t input, const Box& held, const Box& used) {
   if (used.empty()) return in_scratch(0, type_of(view), used).operand(used.origin);
   if (view.by_address) return fetch_strided(input, used);
   const bool packed = kernel_.is_packed(input);
-  const Piece* home = job_.placement.local_piece(view.value, used, core_);
-  if (home != nullptr && !packed) return home->operand(used.origin, view.repeats);
+  const auto home = job_.placement.local_piece(view, used, core_);
+  if (home && !packed) return home->operand(used.origin, view.repeats);
   auto& [staged, turns] = staged_[input];
   if (packed ? staged.box != used : !staged.box.contains(used)) {
     staged = in_scratch(job_.tiling.inputs[input].at(turns++), type_of(view), held);
@@ -136,6 +143,7 @@ Operand Worker::fetch_strided(std::size_t input, const Box& box) {
   Piece first = job_.placement.whole(view);
   first.address += size_of(first.type) * std::inner_product(box.origin.begin(), box.origin.end(),
                                                             view.strides.begin(), view.offset);
+  if (first.memory == core_) return strided_operand(first, view.strides);
   auto& [staged, turns] = staged_[input];
   const bool is_there = staged.box == box;
   if (!is_there) staged = in_scratch(job_.tiling.inputs[input].at(turns++), first.type, box);
@@ -159,12 +167,19 @@ void Worker::run_recipe(const Box& block, const ChunkLayout& layout, std::int64_
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const Recipe::Step& step = steps[i];
     const bool last = i + 1 == steps.size();
-    job_.scheduler.add(core_,
-                       step.bind(to_extents(block.extents), operand(step.operands.front()),
-                                 operand(step.operands.back()),
-                                 last ? read_as(step.type, result_) : temporary(i, step.type),
-                                 local(chunk + layout.step_data[i])),
-                       last ? result_slice_ : std::nullopt);
+    Index extents = block.extents;
+    std::array operands{operand(step.operands.front()), operand(step.operands.back()),
+                        last ? read_as(step.type, result_) : temporary(i, step.type)};
+    // An image has too few channels to fill the lanes. No slice depends on a band's order of axes.
+    if (kernel_.band && !step.per_channel()) {
+      const Axis axis = fullest_axis(extents, job_.ev_lanes);
+      std::swap(extents[axis], extents[kChannels]);
+      for (Operand& each : operands) std::swap(each.strides[axis], each.strides[kChannels]);
+    }
+    const auto& [a, b, result] = operands;
+    job_.scheduler.add(
+        core_, step.bind(to_extents(extents), a, b, result, local(chunk + layout.step_data[i])),
+        last ? result_slice_ : std::nullopt);
   }
 }
 

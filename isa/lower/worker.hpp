@@ -18,6 +18,7 @@ struct Job {
   Scheduler& scheduler;
   Tiling tiling;
   std::vector<int> temporaries;  ///< By step of the recipe.
+  std::int64_t ev_lanes = 1;
 };
 
 /// Writes one core's instructions for one kernel.

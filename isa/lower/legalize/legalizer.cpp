@@ -142,6 +142,7 @@ Kernel& Legalizer::add_kernel(const View& output, std::vector<View> inputs) {
              .output = output,
              .core = is_core || node_ == nullptr ? core() : PlaceKind::kTile,
              .layer = origin_.layer,
+             .band = origin_.band,
              .fusable = is_core});
 }
 

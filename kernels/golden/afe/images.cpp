@@ -118,7 +118,6 @@ Tensor resize(const Call& call) {
   const ElementType type = call.info(0).type;
   const Resizing resizing = resizing_of(call.node, images.shape()[1], images.shape()[2], type);
   const double padding = has(call.node, "pad_value") ? call.node.get<double>("pad_value") : 0;
-  const Rounding rounding = resize_rounding(call.node);
   const Shape inside = {std::ssize(resizing.taps[0][0].positions),
                         std::ssize(resizing.taps[1][0].positions)};
   Shape shape = images.shape();
@@ -127,23 +126,23 @@ Tensor resize(const Call& call) {
   }
   const Reals x = call.inputs[0].reals();
   Writer writer(call);
-  for_each_element(
-      shape, [&](std::int64_t n, std::int64_t row, std::int64_t column, std::int64_t c) {
-        row -= resizing.before[0];
-        column -= resizing.before[1];
-        const auto value = [&](std::int64_t i, std::int64_t j) { return x[images.at(n, i, j, c)]; };
-        if (row < 0 || row >= inside[0] || column < 0 || column >= inside[1]) {
-          writer.write(images.is_chroma(c) ? kGrey : padding);
-        } else if (resizing.only_moves()) {
-          writer.copy(images.at(n, resizing.taps[0][0].positions[row],
-                                resizing.taps[1][0].positions[column], c));
-        } else if (is_float(type)) {
-          writer.write(weighted<double>(resizing, row, column, value, Working(type)));
-        } else {
-          const auto sum = weighted<std::int64_t>(resizing, row, column, value, std::identity{});
-          writer.write(static_cast<double>(round_shift(sum, 2 * weight_bits(type), rounding)));
-        }
-      });
+  for_each_element(shape, [&](std::int64_t n, std::int64_t row, std::int64_t column,
+                              std::int64_t c) {
+    row -= resizing.before[0];
+    column -= resizing.before[1];
+    const auto value = [&](std::int64_t i, std::int64_t j) { return x[images.at(n, i, j, c)]; };
+    if (row < 0 || row >= inside[0] || column < 0 || column >= inside[1]) {
+      writer.write(images.is_chroma(c) ? kGrey : padding);
+    } else if (resizing.only_moves()) {
+      writer.copy(images.at(n, resizing.taps[0][0].positions[row],
+                            resizing.taps[1][0].positions[column], c));
+    } else if (is_float(type)) {
+      writer.write(weighted<double>(resizing, row, column, value, Working(type)));
+    } else {
+      const auto sum = weighted<std::int64_t>(resizing, row, column, value, std::identity{});
+      writer.write(static_cast<double>(round_shift(sum, 2 * weight_bits(type), resizing.rounding)));
+    }
+  });
   return writer.result();
 }
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "kernels/graph/compose/expansion.hpp"
-#include "kernels/graph/operators/afe/sampling.hpp"
+#include "kernels/graph/operators/afe/resizing.hpp"
 #include "kernels/graph/operators/rules.hpp"
 
 namespace mlasim::operators {
@@ -47,31 +47,46 @@ Expr in_colours(const Expansion& e, const Expr& image) {
   return is_bgr == wants_bgr ? pixels : one("afe.bgr_rgb_conversion", {pixels}, {});
 }
 
+/// A camera's frame, and how it is resized.
+struct Camera {
+  explicit Camera(const Expansion& e)
+      : frame(e.operand(0)),
+        resize(passed_on(
+            e, {"target_height", "target_width", "keep_aspect", "deposit_location", "method"})) {
+    const auto format = e.choice<FrameFormat>("format");
+    require_type("the frame", frame.type(), {kUint8});
+    if (is_yuv(format)) {
+      resize["yuv_sampling"] = std::string(name_of(format));
+      yuv.emplace(Node{.attributes = resize}, frame.shape());
+      size = {yuv->count, yuv->height, yuv->width};
+    } else {
+      require(frame.rank() == 4 && frame.extent(3) == 3, "an {} frame is [N,H,W,3], not {}",
+              name_of(format), to_string(frame.shape()));
+      size = {frame.extent(0), frame.extent(1), frame.extent(2)};
+    }
+    resizing = afe::resizing_of({.attributes = resize}, size[1], size[2], kUint8);
+    resize["keep_aspect"] = false;
+    resize["target_height"] = resized_extent(0);
+    resize["target_width"] = resized_extent(1);
+  }
+
+  /// Rows or columns, without the border.
+  std::int64_t resized_extent(int axis) const {
+    return std::ssize(resizing.taps[axis].front().positions);
+  }
+
+  Expr frame;
+  Attributes resize;  ///< For afe.ev_resize, to give the image without its border.
+  std::optional<afe::YuvFrames> yuv;
+  Shape size;  ///< Images, rows and columns.
+  afe::Resizing resizing;
+};
+
 /// uint8 NHWC. Colour is converted at the network's size, and the border is added after that, so
 /// it holds exactly `pad_value`.
-Expr picture(const Expansion& e) {
-  const Expr frame = e.operand(0);
-  const auto format = e.choice<FrameFormat>("format");
-  require_type("the frame", frame.type(), {kUint8});
-  Attributes resize =
-      passed_on(e, {"target_height", "target_width", "keep_aspect", "deposit_location", "method"});
-  Shape size;
-  if (is_yuv(format)) {
-    resize["yuv_sampling"] = std::string(name_of(format));
-    const afe::YuvFrames frames({.attributes = resize}, frame.shape());
-    size = {frames.height, frames.width};
-  } else {
-    require(frame.rank() == 4 && frame.extent(3) == 3, "an {} frame is [N,H,W,3], not {}",
-            name_of(format), to_string(frame.shape()));
-    size = {frame.extent(1), frame.extent(2)};
-  }
-  const auto [taps, before, after] =
-      afe::resizing_of({.attributes = resize}, size[0], size[1], kUint8);
-  resize["keep_aspect"] = false;
-  resize["target_height"] = std::ssize(taps[0].front().positions);
-  resize["target_width"] = std::ssize(taps[1].front().positions);
-  return pad(in_colours(e, one("afe.ev_resize", {frame}, resize)), {0, before[0], before[1], 0},
-             {0, after[0], after[1], 0}, e.get<std::int64_t>("pad_value"));
+Expr picture(const Expansion& e, const Expr& resized, const Shape& before, const Shape& after) {
+  return pad(in_colours(e, resized), {0, before[0], before[1], 0}, {0, after[0], after[1], 0},
+             e.get<std::int64_t>("pad_value"));
 }
 
 /// The pixels as the network's numbers.
@@ -91,11 +106,43 @@ Expr stored(const Expansion& e, const Expr& pixels) {
               {"output_data_type", std::string(name_of(type))}});
 }
 
+Expr laid_out(const Expansion& e, const Expr& image) {
+  const Expr tensor = e.get<bool>("channels_first") ? move_axis(image, 3, 1) : image;
+  if (!e.get<bool>("tessellate")) return tensor;
+  return one("afe.tessellation", {tensor}, passed_on(e, {"slice_shape"}));
+}
+
 Exprs preprocess(const Expansion& e) {
-  const Expr image = stored(e, picture(e));
-  const Expr laid_out = e.get<bool>("channels_first") ? move_axis(image, 3, 1) : image;
-  if (!e.get<bool>("tessellate")) return {laid_out};
-  return {one("afe.tessellation", {laid_out}, passed_on(e, {"slice_shape"}))};
+  const Camera camera(e);
+  const Expr resized = one("afe.ev_resize", {camera.frame}, camera.resize);
+  return {
+      laid_out(e, stored(e, picture(e, resized, camera.resizing.before, camera.resizing.after)))};
+}
+
+/// About the most that is alive at once: the frame's rows under the taps, which are transposed so
+/// that columns can be gathered; or else the sums.
+std::int64_t bytes_for_a_row(const Camera& camera) {
+  const auto& taps = camera.resizing.taps;
+  const std::int64_t frame_row = camera.size[2] * (camera.yuv ? 1 : 3);
+  const std::int64_t result_row = camera.resized_extent(1) * 3;
+  return camera.size[0] * std::max(2 * std::ssize(taps[0]) * frame_row + result_row,
+                                   (std::ssize(taps[1]) + 1) * size_of(kInt32) * result_row);
+}
+
+/// Those rows of the resized image, with the border at their sides, as the network's numbers.
+Expr band_of(const Expansion& e, const Camera& camera, std::int64_t first, std::int64_t rows) {
+  afe::Resizing own{camera.resizing.taps};
+  const auto keep_rows = [&](auto& values) {
+    if (!values.empty()) values = {values.begin() + first, values.begin() + first + rows};
+  };
+  for (Tap& tap : own.taps[0]) {
+    keep_rows(tap.positions);
+    keep_rows(tap.weights);
+  }
+  const Expr resized = camera.yuv ? afe::rows::resized_frames(camera.frame, *camera.yuv, own, 0)
+                                  : afe::rows::resized(camera.frame, own, 0);
+  return stored(e,
+                picture(e, resized, {0, camera.resizing.before[1]}, {0, camera.resizing.after[1]}));
 }
 
 Expr dequantized(const Expansion& e, const Expr& x) {
@@ -175,6 +222,42 @@ Operator postprocess_row() {
 }
 
 }  // namespace
+
+std::optional<Bands> in_bands(const Graph& graph, const Node& node, std::int64_t bytes,
+                              std::int64_t cores) {
+  constexpr std::int64_t kMostBands = 1024;
+  if (node.op->expansion != preprocess) return std::nullopt;
+  Bands bands;
+  std::vector<Declared> results;
+  const Expansion e(graph, node, results, bands.graph);
+  const Camera camera(e);
+  const std::int64_t height = camera.resized_extent(0);
+  // Such a pass is all arithmetic, which fuses as it is.
+  if (!camera.yuv && camera.size == Shape{camera.size[0], height, camera.resized_extent(1)})
+    return std::nullopt;
+  const std::int64_t most_rows = bytes / bytes_for_a_row(camera);
+  if (most_rows * kMostBands < height) return std::nullopt;
+  const std::int64_t turns = ceil_div(height, most_rows * cores);
+  const std::int64_t rows = ceil_div(height, turns * cores);
+
+  Exprs parts;
+  for (std::int64_t first = 0; first < height; first += rows) {
+    parts.push_back(band_of(e, camera, first, std::min(rows, height - first)));
+    bands.by_node.resize(bands.graph.nodes().size(), std::ssize(parts) - 1);
+  }
+  const auto add_border = [&](Exprs::iterator where, std::int64_t count) {
+    if (count == 0) return;
+    Shape shape = parts.front().shape();
+    shape[1] = count;
+    parts.insert(where,
+                 stored(e, full(bands.graph, kUint8, shape, e.get<std::int64_t>("pad_value"))));
+  };
+  add_border(parts.begin(), camera.resizing.before[0]);
+  add_border(parts.end(), camera.resizing.after[0]);
+  bands.graph.add_output(laid_out(e, concat(parts, 1)).id());
+  bands.by_node.resize(bands.graph.nodes().size());
+  return bands;
+}
 
 std::vector<Operator> pipeline_rows(std::span<const Operator> others) {
   const auto on_mla = [&](std::string_view original, std::string_view name, const char* summary) {

@@ -19,6 +19,18 @@ constexpr auto names(Colours /*tag*/) { return std::array{"rgb", "bgr", "grey"};
 
 namespace operators {
 
+/// An expansion in which each band of the result's rows has nodes of its own.
+struct Bands {
+  Graph graph;
+  std::vector<std::optional<std::int64_t>> by_node;  ///< None for those that join the bands.
+};
+
+/// For a pipeline.preprocess, bands for so many cores, whose temporaries should each fit `bytes`.
+/// Nothing for another operator, if the frame is not resized or converted, or if a row does not
+/// fit.
+std::optional<Bands> in_bands(const Graph& graph, const Node& node, std::int64_t bytes,
+                              std::int64_t cores);
+
 /// They are made of AFE's rows, which must be among `others`.
 std::vector<Operator> pipeline_rows(std::span<const Operator> others);
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 from pathlib import Path
 
@@ -127,6 +128,32 @@ def test_a_picture_is_a_frame_at_its_own_size(kind, rule):
     path = identity(kind, (9, 14, 3))
     mlasim("run", path, *SMALL, "--camera=rgb", "--input=picture.png", "--out=out")
     np.testing.assert_allclose(np.load("out/output_0.npy"), rule(picture), atol=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_bands_give_the_golden_image_whatever_the_evs_memory(seed):
+    draw = random.Random(seed)
+    width, height = (2 * draw.randint(2, 80) for _ in range(2))
+    shape = [draw.randint(1, 2), draw.randint(4, 60), draw.randint(4, 60), draw.choice([1, 3])]
+    run = report(
+        identity(draw.choice(["uint8", "float32", "int8 scale 0.02"]), shape),
+        *SMALL,
+        f"--camera={draw.choice(['nv12', 'nv21', 'yuv420', 'yuyv', 'bgr'])}:{width}x{height}",
+        f"--resize={draw.choice(['nearest', 'linear', 'area', 'cubic'])}",
+        *draw.choice([[], ["--letterbox=center", "--pad=7", "--mean=100", "--std=50"]]),
+        f"--set=ev.cores={draw.randint(1, 5)}",
+        f"--set=ev.memory.bytes={draw.choice([16, 32, 128])}KiB",
+    )
+    assert run["bit_exact"]
+
+
+def test_the_first_pass_keeps_its_temporaries_out_of_dram():
+    path = identity("int8 scale 0.02", (1, 224, 224, 3))
+    run = report(path, "--camera=nv12:1920x1080", *IMAGENET, "--mode=timing")
+    first = run["layers"][0]
+    # Each row of the result takes two rows of luma and two of chroma.
+    sampled = 224 * 4 * 1920
+    assert sampled < first["dram_read_bytes"] + first["dram_written_bytes"] < 2.5 * sampled
 
 
 def test_one_channel_is_grey():

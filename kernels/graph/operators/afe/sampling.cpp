@@ -239,11 +239,8 @@ Resizing resizing_of(const Node& node, std::int64_t height, std::int64_t width, 
   if (!is_float(type)) {
     for (Taps& taps : resizing.taps) make_whole(taps, weight_bits(type));
   }
+  if (has(node, "rounding")) resizing.rounding = node.choice<Rounding>("rounding");
   return resizing;
-}
-
-Rounding resize_rounding(const Node& node) {
-  return has(node, "rounding") ? node.choice<Rounding>("rounding") : Rounding::kSingle;
 }
 
 YuvFrames::YuvFrames(const Node& node, const Shape& shape)

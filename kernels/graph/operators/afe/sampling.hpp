@@ -59,6 +59,7 @@ struct Resizing {
   std::array<Taps, 2> taps;
   Shape before = {0, 0};
   Shape after = {0, 0};
+  Rounding rounding = Rounding::kSingle;  ///< Of the sum of the weighted integers.
 
   bool only_moves() const { return taps[0].size() == 1 && taps[1].size() == 1; }
 };
@@ -66,8 +67,6 @@ struct Resizing {
 /// up to 2^weight_bits().
 Resizing resizing_of(const Node& node, std::int64_t height, std::int64_t width, ElementType type);
 constexpr int weight_bits(ElementType type) { return size_of(type) == 1 ? 11 : 20; }
-/// Of the sum of the weighted integers.
-Rounding resize_rounding(const Node& node);
 
 enum class YuvSampling : std::uint8_t { kNv12, kYuv420, kYuv422, kNv21, kYuyv };
 constexpr auto names(YuvSampling /*tag*/) {
