@@ -46,7 +46,7 @@ void require_shallow(std::string_view text) {
     if (letter == '"') {
       at = end_of_string(text, at);
     } else if (letter == '/') {
-      at = std::min(text.find('\n', at), text.size());
+      at = std::min(text.find_first_of("\r\n", at), text.size());
     } else if (letter == '-' && text.substr(at).starts_with("->")) {
       ++at;
     } else if (letter == '(' || letter == '[' || letter == '{' || letter == '<') {

@@ -5,14 +5,13 @@ import os
 import resource
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import flatbuffers
 import numpy as np
 import pytest
 
-from harness import mlasim, refusal, report, shared
+from harness import check_cases, mlasim, refusal, report, shared
 from locations import MLASIM
 
 needs_mlir = pytest.mark.skipif(
@@ -192,6 +191,7 @@ BAD_MLIR = {
     "use --dim arg0:1=N": CUSTOM_FORM.replace("?x4", "1x?"),
     "one function": "",
     "nested more than": "module attributes {a.b = " + "[" * 100_000,
+    "more than 256 deep": "// a line that ends in CR\rmodule attributes {a.b = " + "[" * 100_000,
     "UTF-16": CUSTOM_FORM.encode("utf-16"),
 }
 
@@ -357,6 +357,4 @@ def test_a_converted_model_gives_what_tflite_gave(name):
 
 @needs_mlir
 def test_the_reference_models_cases():
-    command = [sys.executable, shared("cases/run"), shared("cases/tosa"), "--mlasim", MLASIM]
-    done = subprocess.run([*command, "--machine", "small"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
+    assert check_cases("tosa") > 600
