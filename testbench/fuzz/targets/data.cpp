@@ -1,4 +1,4 @@
-// Arrays, labels, reports, and the TOML files that only hold settings.
+// Arrays, memory dumps, labels, prompts, reports, and the TOML files that only hold settings.
 
 #include <algorithm>
 #include <array>
@@ -7,8 +7,10 @@
 #include "sim/explore/area.hpp"
 #include "sim/export/layout.hpp"
 #include "sim/export/manifest.hpp"
+#include "sim/export/memory_dump.hpp"
 #include "sim/import/arithmetic_file.hpp"
 #include "sim/import/language/model.hpp"
+#include "sim/import/language/prompt.hpp"
 #include "sim/import/language/safetensors.hpp"
 #include "sim/import/npy.hpp"
 #include "sim/import/npz.hpp"
@@ -47,6 +49,19 @@ void read_safetensors(std::string_view bytes) {
   for (const auto& [name, array] : language::parse_safetensors(copy_of(bytes))) array.reals();
 }
 
+void read_dump(std::string_view text) {
+  struct Discarder : trace::EventSink {
+    void put(const trace::Event& /*event*/) override {}
+  } sink;
+  const stimulus::WordFormat word{1 << text.size() % 4};
+  const auto placement = stimulus::dense_placement({"x", ElementType::kInt8, {16}}, 8, word);
+  stimulus::MemoryDump(scratch_file("dump.hex", text)).replay(placement, std::nullopt, sink);
+}
+
+void read_prompt(std::string_view text) {
+  expect(!language::read_prompt(scratch_file("prompt.txt", text)).empty(), "a prompt has a token");
+}
+
 void read_config(std::string_view text) {
   language::read_model(scratch_file("config.json", text), {.has_values = false});
 }
@@ -76,8 +91,9 @@ void read_labels(std::string_view text) {
 }  // namespace
 
 std::vector<Target> data_targets() {
-  return {{"npy", read_npy},           {"npz", read_npz},   {"safetensors", read_safetensors},
-          {"settings", read_settings}, {"json", read_json}, {"labels", read_labels}};
+  return {{"npy", read_npy},           {"npz", read_npz},      {"safetensors", read_safetensors},
+          {"settings", read_settings}, {"json", read_json},    {"labels", read_labels},
+          {"dump", read_dump},         {"prompt", read_prompt}};
 }
 
 }  // namespace mlasim::fuzz
