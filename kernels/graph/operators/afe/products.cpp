@@ -146,8 +146,8 @@ void add_products(Table& table) {
                                "Convolves along 1 to 3 axes, with a weight as HWIGO or HWIO.",
                                {"data", "weight", "bias?"}, {mode_attribute()});
   table.with(filter).with(activation_attributes());
-  table.add<convolution<true>>("afe.conv_tensorflow", "The same, with no bias or activation.",
-                               {"data", "weight"});
+  table.add<convolution<true>>("afe.conv_tensorflow",
+                               "Convolves floats, with no bias or activation.", {"data", "weight"});
   table.with(filter);
   table.types = kQuantized;
   table.add<convolution<false>>(

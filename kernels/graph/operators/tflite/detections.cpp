@@ -163,7 +163,7 @@ void add_detections(Rows& rows) {
           {most})
       .home = Home::kEv;
   add_row(rows, "tflite.non_max_suppression_v5",
-          "The same, where overlaps also lower scores. Gives boxes, scores and a count.",
+          "Suppresses boxes, or lowers their scores, by overlap. Gives boxes, scores and a count.",
           {"boxes", "scores", "iou_threshold", "score_threshold", "soft_nms_sigma"}, kFloat,
           suppression<true>, {most})
       .home = Home::kEv;
