@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -23,25 +24,31 @@ struct Area {
 /// Hands out the lowest addresses that are free.
 class Arena {
  public:
-  explicit Arena(Area area) : area_(area) {}
+  explicit Arena(Area area) : area_(area), full_below_(area.begin) {}
 
   std::optional<std::int64_t> allocate(std::int64_t bytes) {
-    std::int64_t address = area_.begin;
-    for (const auto& [begin, end] : used_) {
+    std::int64_t address = full_below_;
+    for (auto block = used_.lower_bound(address); block != used_.end(); ++block) {
+      const auto [begin, end] = *block;
       if (address + bytes <= begin) break;
+      if (begin == full_below_) full_below_ = end;
       address = end;
     }
     if (address + bytes > area_.end) return std::nullopt;
     used_.emplace(address, aligned(address + bytes));
     return address;
   }
-  void release(std::int64_t address) { used_.erase(address); }
+  void release(std::int64_t address) {
+    used_.erase(address);
+    full_below_ = std::min(full_below_, address);
+  }
 
   /// Everything from here up is free.
   std::int64_t top() const { return used_.empty() ? area_.begin : used_.rbegin()->second; }
 
  private:
   Area area_;
+  std::int64_t full_below_;                    ///< A search for a gap starts here.
   std::map<std::int64_t, std::int64_t> used_;  ///< Ends, by beginning.
 };
 

@@ -90,12 +90,11 @@ class Flattener {
     if (!operands.empty() && std::ranges::all_of(operands, is_known)) {
       operands.front() = {id_of(source_, node.inputs.front(), bindings_)};
     }
-    bands_.reset();
-    if (machine_.ev.cores > 0) {
-      bands_ =
-          operators::in_bands(source_, node, MemoryMap(machine_).ev_band.size(), machine_.ev.cores);
-    }
-    add_expansion(source_, node, std::move(operands), bindings_);
+    const auto bands = machine_.ev.cores == 0
+                           ? std::nullopt
+                           : operators::in_bands(source_, node, MemoryMap(machine_).ev_band.size(),
+                                                 machine_.ev.cores);
+    add_expansion(source_, node, std::move(operands), bindings_, bands ? &*bands : nullptr);
   }
 
   static Bindings operands_of(const Node& node, const Bindings& bindings) {
@@ -104,13 +103,18 @@ class Flattener {
     return operands;
   }
 
-  void add_expansion(const Graph& graph, const Node& node, Bindings operands, Bindings& outer) {
+  void add_expansion(const Graph& graph, const Node& node, Bindings operands, Bindings& outer,
+                     const operators::Bands* bands = nullptr) {
     const Home home = origin_.home;
     if (home == Home::kMla) origin_.home = node.op->home;
-    const Graph& body = bands_ && &graph == &source_ ? bands_->graph : *node.expansion;
+    const Graph& body = bands != nullptr ? bands->graph : *node.expansion;
     Bindings inner = constants_of(body);
     std::ranges::move(operands, inner.begin());
-    add_nodes(body, inner);
+    for (const Node* step : live_nodes(body)) {
+      if (bands != nullptr) origin_.band = bands->by_node[step - body.nodes().data()];
+      add_step(body, *step, inner);
+    }
+    if (bands != nullptr) origin_.band.reset();
     // A constant that has joined the flat graph is the same one for later nodes.
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       if (!outer[node.inputs[i]].id) outer[node.inputs[i]].id = inner[i].id;
@@ -125,15 +129,6 @@ class Flattener {
       }
     }
     origin_.home = home;
-  }
-
-  void add_nodes(const Graph& body, Bindings& bindings) {
-    const bool is_banded = bands_ && &body == &bands_->graph;
-    for (const Node* step : live_nodes(body)) {
-      if (is_banded) origin_.band = bands_->by_node[step - body.nodes().data()];
-      add_step(body, *step, bindings);
-    }
-    if (is_banded) origin_.band.reset();
   }
 
   TensorId renamed(TensorId id, const TensorInfo& as) {
@@ -203,7 +198,7 @@ class Flattener {
       inner[input].known = operands[i].known;
       if (!operands[i].known) inner[input].id = renamed(*operands[i].id, block.tensor(input));
     }
-    add_nodes(block, inner);
+    for (const Node* step : live_nodes(block)) add_step(block, *step, inner);
     return inner;
   }
 
@@ -251,8 +246,7 @@ class Flattener {
 
   const Graph& source_;
   const Machine& machine_;
-  std::optional<operators::Bands> bands_;  ///< Of the layer under way.
-  Bindings bindings_;                      ///< Of the source's tensors.
+  Bindings bindings_;  ///< Of the source's tensors.
   FlatGraph flat_;
   FlatGraph::Origin origin_;
 };

@@ -55,12 +55,8 @@ Paths files_in(const fs::path& folder) {
   return files;
 }
 
-bool is_real(const TensorInfo& input) {
-  return is_float(input.type) || !input.quantization.scales.empty();
-}
-
 bool holds_pixels(const Tensor& array, const TensorInfo& input) {
-  return array.type() == ElementType::kUint8 && input.type != array.type() && is_real(input);
+  return array.type() == ElementType::kUint8 && is_image_shape(input.shape);
 }
 
 Tensor in_channel_order(const Tensor& picture, const PictureFormat& format) {
@@ -74,7 +70,8 @@ std::size_t frames_in(const Tensor& array, const TensorInfo& input, const Pictur
   const bool ends_alike =
       held.size() + 1 >= frame.size() && held.size() <= frame.size() + 1 &&
       (frame.empty() || std::equal(frame.rbegin(), frame.rend() - 1, held.rbegin()));
-  const bool suits = array.type() == input.type || is_float(array.type()) == is_real(input) ||
+  const bool is_real = is_float(input.type) || !input.quantization.scales.empty();
+  const bool suits = array.type() == input.type || is_float(array.type()) == is_real ||
                      (holds_pixels(array, input) && format.normalization);
   require(ends_alike && array.size() % element_count(frame) == 0 && suits,
           "it holds {}, but the input \"{}\" takes {}, or a stack of those{}",

@@ -79,9 +79,10 @@ struct Layout {
   }
 };
 
+bool are_channels(std::int64_t extent) { return extent == 1 || extent == 3; }
+
 Layout layout_of(const Shape& shape) {
-  const auto are_channels = [](std::int64_t extent) { return extent == 1 || extent == 3; };
-  require(shape.size() >= 3 && (are_channels(shape.back()) || are_channels(shape.end()[-3])),
+  require(is_image_shape(shape),
           "an image needs an input of rows, columns and 1 or 3 channels, last or first");
   const auto axis = [&](int from_end) { return static_cast<int>(shape.end()[from_end]); };
   if (are_channels(shape.back())) return {axis(-3), axis(-2), axis(-1)};
@@ -165,6 +166,10 @@ bool is_image_name(const std::filesystem::path& path) {
                                    ".pnm", ".ppm", ".pgm",  ".tga"};
   const std::string extension = lower_case(path.extension().string());
   return std::ranges::find(kExtensions, extension) != kExtensions.end();
+}
+
+bool is_image_shape(const Shape& shape) {
+  return shape.size() >= 3 && (are_channels(shape.back()) || are_channels(shape.end()[-3]));
 }
 
 Shape image_size(const SharedBytes& file) {

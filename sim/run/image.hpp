@@ -27,6 +27,9 @@ struct ImageInput {
 /// Whether `path` ends as the name of a PNG, JPEG, BMP, GIF, PNM or TGA file does.
 bool is_image_name(const std::filesystem::path& path);
 
+/// Whether it ends in rows, columns and 1 or 3 channels, with the channels last or first.
+bool is_image_shape(const Shape& shape);
+
 /// A picture's height and width.
 Shape image_size(const SharedBytes& file);
 

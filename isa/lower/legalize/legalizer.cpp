@@ -122,7 +122,13 @@ View Legalizer::temporary(ElementType type, const Index& frame) {
 }
 
 View Legalizer::constant(const Tensor& tensor) {
-  return {add_value({tensor.type(), tensor.size(), kNoIndex, tensor}), frame_of(tensor.shape())};
+  const auto add = [&] { return add_value({tensor.type(), tensor.size(), kNoIndex, tensor}); };
+  if (!origin_.band) return {add(), frame_of(tensor.shape())};
+  const std::string_view bytes(reinterpret_cast<const char*>(tensor.bytes().data()),
+                               tensor.bytes().size());
+  const auto [found, is_new] = band_constants_.try_emplace({tensor.type(), bytes});
+  if (is_new) found->second = add();
+  return {found->second, frame_of(tensor.shape())};
 }
 
 std::uint32_t Legalizer::add_call(CustomCall call) {

@@ -88,6 +88,8 @@ class Legalizer {
   const Node* node_ = nullptr;
   FlatGraph::Origin origin_;
   std::map<TensorId, ValueId> values_;
+  /// By their bytes, since all bands have the same indices and weights for their columns.
+  std::map<std::pair<ElementType, std::string_view>, ValueId> band_constants_;
   std::map<TensorId, const Node*> writers_;
   std::vector<std::vector<const Node*>>
       readers_;                               ///< By tensor. Null stands for a state or a junction.

@@ -125,12 +125,13 @@ std::int64_t bytes_for_a_row(const Camera& camera) {
   const auto& taps = camera.resizing.taps;
   const std::int64_t frame_row = camera.size[2] * (camera.yuv ? 1 : 3);
   const std::int64_t result_row = camera.resized_extent(1) * 3;
-  return camera.size[0] * std::max(2 * std::ssize(taps[0]) * frame_row + result_row,
-                                   (std::ssize(taps[1]) + 1) * size_of(kInt32) * result_row);
+  return std::max(2 * std::ssize(taps[0]) * frame_row + result_row,
+                  (std::ssize(taps[1]) + 1) * size_of(kInt32) * result_row);
 }
 
-/// Those rows of the resized image, with the border at their sides, as the network's numbers.
-Expr band_of(const Expansion& e, const Camera& camera, std::int64_t first, std::int64_t rows) {
+/// Those rows of one resized image, with the border at their sides, as the network's numbers.
+Expr band_of(const Expansion& e, const Camera& camera, std::int64_t image, std::int64_t first,
+             std::int64_t rows) {
   afe::Resizing own{camera.resizing.taps};
   const auto keep_rows = [&](auto& values) {
     if (!values.empty()) values = {values.begin() + first, values.begin() + first + rows};
@@ -138,11 +139,20 @@ Expr band_of(const Expansion& e, const Camera& camera, std::int64_t first, std::
   for (Tap& tap : own.taps[0]) {
     keep_rows(tap.positions);
     keep_rows(tap.weights);
+    for (std::int64_t& row : tap.positions) row += camera.yuv ? 0 : image * camera.size[1];
   }
-  const Expr resized = camera.yuv ? afe::rows::resized_frames(camera.frame, *camera.yuv, own, 0)
-                                  : afe::rows::resized(camera.frame, own, 0);
+  const Expr resized =
+      camera.yuv ? afe::rows::resized_frames(camera.frame, *camera.yuv, own, 0, image)
+                 : afe::rows::resized(reshape(camera.frame, {1, -1, camera.size[2], 3}), own, 0);
   return stored(e,
                 picture(e, resized, {0, camera.resizing.before[1]}, {0, camera.resizing.after[1]}));
+}
+
+/// So many rows of the border, like those of `band`.
+Exprs border_like(const Expansion& e, const Expr& band, std::int64_t rows) {
+  if (rows == 0) return {};
+  const Shape shape = {1, rows, band.extent(2), band.extent(3)};
+  return {stored(e, full(e.graph(), kUint8, shape, e.get<std::int64_t>("pad_value")))};
 }
 
 Expr dequantized(const Expansion& e, const Expr& x) {
@@ -235,26 +245,30 @@ std::optional<Bands> in_bands(const Graph& graph, const Node& node, std::int64_t
   // Such a pass is all arithmetic, which fuses as it is.
   if (!camera.yuv && camera.size == Shape{camera.size[0], height, camera.resized_extent(1)})
     return std::nullopt;
+  const std::int64_t images = camera.size[0];
   const std::int64_t most_rows = bytes / bytes_for_a_row(camera);
-  if (most_rows * kMostBands < height) return std::nullopt;
-  const std::int64_t turns = ceil_div(height, most_rows * cores);
-  const std::int64_t rows = ceil_div(height, turns * cores);
+  if (most_rows == 0) return std::nullopt;
+  const std::int64_t rows =
+      ceil_div(height, round_up(ceil_div(height, most_rows), ceil_div(cores, images)));
+  if (images * ceil_div(height, rows) > kMostBands) return std::nullopt;
 
   Exprs parts;
-  for (std::int64_t first = 0; first < height; first += rows) {
-    parts.push_back(band_of(e, camera, first, std::min(rows, height - first)));
-    bands.by_node.resize(bands.graph.nodes().size(), std::ssize(parts) - 1);
+  std::int64_t number = 0;
+  for (std::int64_t image = 0; image < images; ++image) {
+    Exprs own;
+    for (std::int64_t first = 0; first < height; first += rows) {
+      bands.by_node.resize(bands.graph.nodes().size());
+      own.push_back(band_of(e, camera, image, first, std::min(rows, height - first)));
+      bands.by_node.resize(bands.graph.nodes().size(), number++);
+    }
+    for (const Exprs& some : {border_like(e, own.front(), camera.resizing.before[0]), own,
+                              border_like(e, own.front(), camera.resizing.after[0])}) {
+      parts.insert(parts.end(), some.begin(), some.end());
+    }
   }
-  const auto add_border = [&](Exprs::iterator where, std::int64_t count) {
-    if (count == 0) return;
-    Shape shape = parts.front().shape();
-    shape[1] = count;
-    parts.insert(where,
-                 stored(e, full(bands.graph, kUint8, shape, e.get<std::int64_t>("pad_value"))));
-  };
-  add_border(parts.begin(), camera.resizing.before[0]);
-  add_border(parts.end(), camera.resizing.after[0]);
-  bands.graph.add_output(laid_out(e, concat(parts, 1)).id());
+  const Expr tall = concat(parts, 1);
+  bands.graph.add_output(
+      laid_out(e, reshape(tall, {images, -1, tall.extent(2), tall.extent(3)})).id());
   bands.by_node.resize(bands.graph.nodes().size());
   return bands;
 }

@@ -98,14 +98,17 @@ Expr resized(const Expr& image, const Resizing& resizing, double padding) {
 }
 
 Expr resized_frames(const Expr& data, const YuvFrames& frames, const Resizing& resizing,
-                    double luma_padding) {
+                    double luma_padding, std::optional<std::int64_t> only) {
   Exprs channels;
   for (const Plane& plane : planes_of(frames)) {
     const bool luma = channels.empty();
+    Expr image = reshape(data, {frames.count, -1, plane.row_length, plane.channels});
+    const std::int64_t first_row = plane.first_row + only.value_or(0) * image.extent(1);
+    if (only) image = reshape(image, {1, -1, plane.row_length, plane.channels});
     Resizing own = resizing;
     for (Tap& tap : own.taps[0]) {
       for (auto& row : tap.positions) {
-        row = plane.first_row + row / (luma ? 1 : frames.rows_per_chroma());
+        row = first_row + row / (luma ? 1 : frames.rows_per_chroma());
       }
     }
     for (Tap& tap : own.taps[1]) {
@@ -113,7 +116,6 @@ Expr resized_frames(const Expr& data, const YuvFrames& frames, const Resizing& r
         column = plane.first_column + column / (luma ? 1 : 2) * plane.column_step;
       }
     }
-    const Expr image = reshape(data, {frames.count, -1, plane.row_length, plane.channels});
     channels.push_back(resized(image, own, luma ? luma_padding : kGrey));
   }
   return concat(channels, 3);
