@@ -29,7 +29,7 @@ std::optional<int> chosen_word_bytes(const Arguments& arguments) {
 }
 
 ExitStatus announce(const fs::path& folder, const RunSetup& setup, std::string_view what) {
-  for (const std::string& note : setup.notes) std::cout << "note: " << printable(note) << '\n';
+  print_notes(setup.notes);
   std::cout << printable(fmt::format("{}: {}", folder.string(), what));
   if (setup.seed) std::cout << fmt::format("; random inputs from seed {}", *setup.seed);
   std::cout << '\n';

@@ -14,6 +14,7 @@
 #include "sim/cli/quantize_commands.hpp"
 #include "sim/cli/shared_options.hpp"
 #include "sim/import/graph_text/import.hpp"
+#include "sim/import/padded_lists.hpp"
 #include "sim/report/text.hpp"
 #include "sim/run/input_files.hpp"
 #include "sim/run/program_input.hpp"
@@ -57,6 +58,7 @@ ExitStatus convert(const Arguments& arguments) {
   load_custom_operators(arguments);
   const Graph graph = chosen_pipeline(arguments, arguments.operand());
   graph_text::save_graph(graph, path);
+  print_notes(padded_list_notes(graph));
   const std::size_t count = graph.nodes().size();
   std::cout << fmt::format("{}: {}\n", printable(path), counted(count, "operator"));
   return ExitStatus::kSuccess;

@@ -14,6 +14,7 @@
 #include "sim/cli/language_options.hpp"
 #include "sim/cli/pipeline_options.hpp"
 #include "sim/cli/shared_options.hpp"
+#include "sim/import/padded_lists.hpp"
 #include "sim/report/text.hpp"
 #include "sim/run/program_input.hpp"
 
@@ -51,6 +52,7 @@ ExitStatus compile(const Arguments& arguments) {
   load_custom_operators(arguments);
   const Graph model = chosen_pipeline(arguments, arguments.operand());
   save(within(arguments.operand(), [&] { return lower(model, machine); }), path);
+  print_notes(padded_list_notes(model));
   return ExitStatus::kSuccess;
 }
 

@@ -14,6 +14,7 @@
 #include "sim/cli/sample_folder.hpp"
 #include "sim/cli/shared_options.hpp"
 #include "sim/import/graph_text/import.hpp"
+#include "sim/import/padded_lists.hpp"
 #include "sim/quantize/quantizer.hpp"
 #include "sim/report/page.hpp"
 #include "sim/report/sheet.hpp"
@@ -207,7 +208,7 @@ QuantizedModel quantize_as_asked(const Arguments& arguments, const Graph& model,
 
   ProgressLine progress;
   const Options options = chosen_options(arguments, progress);
-  std::vector<std::string> notes;
+  std::vector<std::string> notes = padded_list_notes(model);
   const Samples samples = chosen_samples(arguments, source, model, notes, given);
   const Quantizer quantizer =
       within(arguments.operand(), [&] { return Quantizer(model, *target, samples, options); });

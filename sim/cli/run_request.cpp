@@ -13,6 +13,7 @@
 #include "sim/cli/progress.hpp"
 #include "sim/cli/shared_options.hpp"
 #include "sim/import/operator_names.hpp"
+#include "sim/import/padded_lists.hpp"
 #include "sim/import/pipeline/pipeline.hpp"
 #include "sim/run/input_files.hpp"
 #include "sim/run/overlap.hpp"
@@ -231,6 +232,9 @@ void RunRequest::prepare(const Arguments& arguments, const Machine* default_mach
     choose_labels(arguments, network, options.mode, setup);
   }
   note_limits(arguments, network, options, setup);
+  if (network.model() != nullptr) {
+    std::ranges::move(padded_list_notes(*network.model()), std::back_inserter(setup.notes));
+  }
   for (const auto& [position, output] : network.empty_outputs()) {
     setup.notes.push_back(fmt::format("output {} is {}, and has no elements to compute", position,
                                       describe(output.type, output.shape)));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include <functional>
+#include <iostream>
 #include <limits>
 
 #include "isa/machine/description.hpp"
@@ -14,6 +15,7 @@
 #include "sim/import/arithmetic_file.hpp"
 #include "sim/import/npy.hpp"
 #include "sim/import/workloads/yolo.hpp"
+#include "sim/report/text.hpp"
 #include "sim/run/energy.hpp"
 #include "sim/run/run.hpp"
 
@@ -179,6 +181,10 @@ Graph chosen_model(const Arguments& arguments, const std::string& name_or_path,
   Graph graph = load_model(name_or_path, chosen_arithmetic(arguments, name_or_path), hints);
   if (!batch) return graph;
   return within(name_or_path, [&] { return with_batch(graph, *batch); });
+}
+
+void print_notes(std::span<const std::string> notes) {
+  for (const std::string& note : notes) std::cout << "note: " << printable(note) << '\n';
 }
 
 }  // namespace mlasim::cli

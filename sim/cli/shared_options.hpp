@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -65,5 +66,7 @@ using GivenArrays = decltype(ShapeHints::given);
 /// Its open shapes are those of `given`, or else of the files of --input.
 Graph chosen_model(const Arguments& arguments, const std::string& name_or_path,
                    EmptyOutputs* empty_outputs = nullptr, const GivenArrays& given = {});
+/// For a command that has no report to hold them.
+void print_notes(std::span<const std::string> notes);
 
 }  // namespace mlasim::cli

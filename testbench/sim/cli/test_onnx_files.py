@@ -19,6 +19,25 @@ def saved(net: Net, *outputs: str) -> str:
     return "model.onnx"
 
 
+def test_a_padded_list_that_later_layers_read_gets_a_note():
+    n = Net()
+    x = n.input(6)
+    found = n("NonZero", n("Greater", x, 0.0))
+    warning = "take for entries"
+    assert warning not in mlasim("run", saved(n, found), *QUICK).out
+    path = saved(n, n("ReduceSum", n("Gather", x, found)))
+    np.save("x.npy", np.arange(-3, 3, dtype=np.float32))
+    assert warning not in mlasim("run", path, *QUICK, "--input=x.npy").out
+    for command in [
+        ("run", path, *QUICK),
+        ("compile", path, *QUICK, "-o", "model.mla"),
+        ("convert", path, "-o", "model.graph"),
+        ("quantize", path, *QUICK, "--calibrate=x.npy", "-o", "q.graph"),
+        ("run", "q.graph", *QUICK, "--input=x.npy"),
+    ]:
+        assert warning in mlasim(*command).out
+
+
 def open_model() -> str:
     n = Net()
     return saved(n, n("Relu", n.given(n.floats(1, 2, 3), ["batch", "length", 3])))
