@@ -83,6 +83,16 @@ def test_qoperator_gives_the_same_bits(activations, tmp_path: Path) -> None:
     assert_close(run.outputs, run_onnx_runtime(path, net.inputs), 0, 0)
 
 
+@pytest.mark.parametrize(("dtype", "step"), [(np.int8, 1e-8), (np.int16, 1e-6)])
+def test_a_sum_keeps_an_operand_that_is_far_finer_than_the_other(dtype, step, tmp_path) -> None:
+    n = Net()
+    fine = np.float32(step), dtype(0)
+    x = n("DequantizeLinear", n.given(np.arange(-100, 100, dtype=dtype)), *fine)
+    zeros = n("DequantizeLinear", np.zeros(200, dtype), np.float32(1), dtype(0))
+    model = n.model(n("QuantizeLinear", n("Add", x, zeros), *fine))
+    assert (run_mlasim(model, n.inputs, tmp_path).outputs[0] == np.arange(-100, 100)).all()
+
+
 def test_dynamic_quantization(tmp_path: Path) -> None:
     n = Net()
     x = n("Relu", n.conv(n.input(1, 3, 6, 6), 3, 4))

@@ -252,6 +252,22 @@ Values average_pool(Builder& builder, Step& step) {
   return applied(builder, step, "QLinearAveragePool", integer_operands(step, 1), step.attributes);
 }
 
+/// A sum in fixed point keeps 30 bits, from the greatest value of its coarser operand down. Those
+/// must reach well below the result's step. A bias of zeros often has a scale of 1, and they do
+/// not.
+bool is_fine_enough_to_sum(const Step& step) {
+  constexpr int kBitsAboveAStep = 30 - 6;
+  double coarsest = 0;
+  int bits = 0;
+  for (const std::size_t i : {0, 1}) {
+    const auto& [stored, encoding] = *step.input(i).encoded;
+    coarsest = std::max(coarsest, encoding.scale.reals().front());
+    bits = std::max(bits, bits_of(stored.type));
+  }
+  return coarsest <=
+         std::ldexp(step.target->encoding.scale.reals().front(), kBitsAboveAStep - bits);
+}
+
 /// For operators that need to know their result's encoding.
 std::optional<Values> toward_target(Builder& builder, Step& step) {
   if (is_elementwise(step.op) && step.op != "Cast") {
@@ -260,7 +276,8 @@ std::optional<Values> toward_target(Builder& builder, Step& step) {
     }
   }
   if (!is_simple(step.input(0))) return std::nullopt;
-  if (among(step.op, "Add Sub Mul") && is_simple(step.optional(1))) {
+  if (among(step.op, "Add Sub Mul") && is_simple(step.optional(1)) &&
+      (step.op == "Mul" || is_fine_enough_to_sum(step))) {
     return applied(builder, step, "QLinear" + step.op, integer_operands(step, 2), step.attributes);
   }
   // Doubling an image gives many exact ties too, so its floats follow ONNX Runtime's steps.
