@@ -253,6 +253,8 @@ def fused(n: Net):
     packed = n.random.integers(0, 256, (6, 2, 8), np.uint8), n.floats(12, scale=0.1)
     return [
         *own("FusedMatMul", x, y, transB=1, alpha=0.5),
+        *own("FusedMatMul", n.input(4, 2, 3, 5), n.input(2, 3, 5, 6), transBatchA=1),
+        *own("FusedMatMul", n.input(2, 4, 5), n.input(6, 2, 5), transBatchB=1, transB=1),
         *own("MatMulNBits", x, *packed, K=32, N=6, bits=4, block_size=16),
         *own(
             "FusedConv",

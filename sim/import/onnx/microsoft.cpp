@@ -87,17 +87,21 @@ Values embedding_norm(Builder& builder, Step& step) {
 }
 
 Values fused_product(Builder& builder, Step& step) {
-  require(step.integer("transBatchA", 0) == 0 && step.integer("transBatchB", 0) == 0,
-          "transBatchA and transBatchB are not supported");
-  const auto operand = [&](std::size_t position, const char* key) {
+  const auto operand = [&](std::size_t position, const char* of_batch, const char* key) {
     Shape order = plain_order(step.input(position).rank());
+    // The first axis is then the matrices' rows.
+    if (step.integer(of_batch, 0) != 0) {
+      require(order.size() >= 3, "{} needs 3 axes or more", of_batch);
+      std::rotate(order.begin(), order.begin() + 1, order.end() - 1);
+    }
     if (step.integer(key, 0) != 0 && order.size() >= 2) {
       std::swap(order[order.size() - 2], order.back());
     }
     return builder.transposed(step.input(position), order);
   };
   const Parts parts{builder, step};
-  const Operands operands = {operand(0, "transA"), operand(1, "transB")};
+  const Operands operands = {operand(0, "transBatchA", "transA"),
+                             operand(1, "transBatchB", "transB")};
   const double alpha = step.find<double>("alpha").value_or(1);
   if (alpha == 1) return {parts.last("MatMul", operands)};
   return {parts.last("Mul", {parts("MatMul", operands), scalar_value(step.input(0).type, alpha)})};
