@@ -1,5 +1,7 @@
 """Layers with a memory, variables, branches and loops, and the detection post-process."""
 
+from typing import Any
+
 import numpy as np
 from flatbuffers import flexbuffers
 
@@ -145,6 +147,63 @@ def repeat(model: TypedLayers, x: Tensor, variable: str = "") -> Tensor:
 @judged("WHILE", "int8 float32")
 def loop(model: TypedLayers, _name: str) -> Tensor:
     return repeat(model, model.some())
+
+
+def with_rows(
+    model: TypedLayers, buffer: Tensor, item: Tensor, row: Tensor, **changes: Any
+) -> Tensor:
+    """Puts `item` at `row` as the converter does, unless `changes` make it something else."""
+    rank = len(buffer.shape)
+
+    def bounds(first: Tensor, others: int) -> Tensor:
+        listed = model.like("RESHAPE", [first, model.integers([1])], (1,))
+        if rank == 1:
+            return listed
+        parts = [listed, model.integers([others] * (rank - 1))]
+        return model.like("CONCATENATION", parts, (rank,), table("ConcatenationOptions"))
+
+    def part(whole: Tensor, start: Tensor, size: Tensor) -> Tensor:
+        return model.leave_open(model.like("SLICE", [whole, start, size], (1,) * rank))
+
+    step = model.integers(changes.get("step", item.shape[0]))
+    terms = model.dice.sample([changes.get("tail_row", row), step], 2)
+    after = model.like("ADD", terms, (), table("AddOptions", **changes.get("sum", {})))
+    head = part(
+        buffer,
+        model.integers(changes.get("head_start", [0] * rank)),
+        bounds(row, changes.get("head_size", -1)),
+    )
+    tail = part(
+        changes.get("tail_buffer", buffer),
+        bounds(after, changes.get("tail_start", 0)),
+        model.integers(changes.get("tail_size", [-1] * rank)),
+    )
+    parts = [tail, item, head] if changes.get("swapped") else [head, item, tail]
+    options = table("ConcatenationOptions", **changes.get("join", {}))
+    return model.like("CONCATENATION", parts, buffer.shape, options)
+
+
+@judged("WHILE", litert="int8 int32 float32")
+def sequence(model: TypedLayers, name: str) -> Tensor:
+    """Keeps each turn's result, as an unfused recurrent layer does."""
+    dice = model.dice
+    turns, rows, others = dice.randint(2, 5), dice.pick(1, 1, 2), dice.shape(dice.randint(0, 3), 5)
+    buffer = model.random_input((turns * rows, *others))
+    carried = [model.integers(0), buffer, model.random_input((rows, *others), buffer.encoding)]
+    condition = model.subgraph(
+        carried, lambda i, *_: [model.apply("LESS", [i, model.integers(turns * rows)], (), BOOL)]
+    )
+    body = model.subgraph(
+        carried,
+        lambda i, kept, item: [
+            add(model, i, model.integers(rows)),
+            with_rows(model, kept, item, i),
+            add(model, item, item),
+        ],
+    )
+    options = table("WhileOptions", condSubgraphIndex=condition, bodySubgraphIndex=body)
+    results = [(tensor.shape, tensor.encoding) for tensor in carried]
+    return model.apply_all(name, carried, results, options)[1]
 
 
 @judged("CALL_ONCE", micro="int8 float32")

@@ -91,6 +91,11 @@ class ModelBuilder:
         self._graph.tensors[-1].isVariable = True
         return tensor
 
+    def leave_open(self, tensor: Tensor) -> Tensor:
+        """Marks every extent of a tensor as one that may vary."""
+        self._graph.tensors[tensor.index].shapeSignature = [-1] * len(tensor.shape)
+        return tensor
+
     def subgraph(self, like: Sequence[Tensor], build: Callable[..., Sequence[Tensor]]) -> int:
         """The index of a new subgraph, which `build` makes from inputs like those given."""
         outer, index = self._graph, len(self._model.subgraphs)

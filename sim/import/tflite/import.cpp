@@ -10,6 +10,7 @@
 #include "kernels/graph/operator_table.hpp"
 #include "sim/import/arithmetic.hpp"
 #include "sim/import/tflite/importer.hpp"
+#include "sim/import/tflite/updates.hpp"
 
 namespace mlasim::tflite {
 namespace {
@@ -87,16 +88,32 @@ void Importer::run(const std::vector<Index>& outputs) {
   for (const schema::Operator* op : live) {
     for (const Index index : to_vector(op->inputs())) needed_.insert(index);
   }
+  const UpdateFinder finder(file_, live, outputs, [this](Index index) { return known(index); });
+  // By join, the slices that wait to learn whether it makes an update of them, and where they are.
+  std::map<const schema::Operator*, std::vector<std::pair<const schema::Operator*, std::string>>>
+      waiting;
   auto next = live.begin();
   for (int position = 0; const schema::Operator* op : file_.operators()) {
     const std::string where = fmt::format("operator {}", position++);
     if (next == live.end() || *next != op) continue;
     ++next;
-    add(*op, where);
+    if (const schema::Operator* join = within(where, [&] { return finder.join_of(*op); })) {
+      waiting[join].emplace_back(op, where);
+      continue;
+    }
+    std::optional<Translation> update;
+    if (const auto slices = waiting.extract(op)) {
+      update = within(where, [&] { return finder.update(*op); });
+      if (!update) {
+        for (const auto& [slice, place] : slices.mapped()) add(*slice, place);
+      }
+    }
+    add(*op, where, update);
   }
 }
 
-void Importer::add(const schema::Operator& op, const std::string& where) {
+void Importer::add(const schema::Operator& op, const std::string& where,
+                   const std::optional<Translation>& instead) {
   const std::string name = file_.name_of(op);
   const auto handler = handlers().find(name);
   Source source{
@@ -114,7 +131,7 @@ void Importer::add(const schema::Operator& op, const std::string& where) {
   within(fmt::format("{} ({}{})", where, name, result), [&] {
     if (handler != handlers().end()) return (this->*handler->second)(source);
     require(!source.inputs.empty(), "it has no inputs");
-    add_node(source, translate(name, source));
+    add_node(source, instead ? *instead : translate(name, source));
   });
 }
 

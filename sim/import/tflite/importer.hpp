@@ -39,7 +39,9 @@ class Importer {
   void require_supported(const Operators& operators) const;
   /// Adds every operator of the main subgraph, and of another those that `outputs` need.
   void run(const std::vector<Index>& outputs);
-  void add(const schema::Operator& op, const std::string& where);
+  /// `instead` replaces the operator's own translation.
+  void add(const schema::Operator& op, const std::string& where,
+           const std::optional<Translation>& instead = {});
 
   // Tensors.
 

@@ -1,5 +1,6 @@
 """Circle files, onert-micro's operators, and what the TFLite runtimes cannot judge."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -165,6 +166,60 @@ def test_a_loop_drops_a_value_that_changes_shape_and_is_not_needed():
         shared("corpus/circle/while_000.circle"), *given(np.int32(10), np.ones((2, 3), np.float32))
     )
     assert np.load("output_0.npy") == 11
+
+
+def rows_replaced(**changes):
+    model = TypedLayers("rows", "int8", False)
+    buffer = model.random_input((4, 3))
+    item = model.random_input((1, 3), changes.pop("item", buffer.encoding))
+    row = model.input(np.array(2), INT32)
+    if changes.pop("other_row", False):
+        changes["tail_row"] = model.input(np.array(2), INT32)
+    if changes.pop("other_buffer", False):
+        changes["tail_buffer"] = model.random_input(buffer.shape, buffer.encoding)
+    return model, random_states.with_rows(model, buffer, item, row, **changes)
+
+
+@pytest.mark.parametrize(("row", "written"), [(0, 0), (2, 2), (3, 3), (-5, 0), (9, 3)])
+def test_slices_around_an_item_are_an_update_whose_row_is_clamped(row, written):
+    model, result = rows_replaced()
+    buffer, item, _ = model.inputs
+    assert report(saved(model, result), *given(buffer, item, np.int32(row)))["bit_exact"]
+    buffer[written] = item
+    np.testing.assert_array_equal(np.load("output_0.npy"), buffer)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"step": 2},
+        {"other_row": True},
+        {"other_buffer": True},
+        {"swapped": True},
+        {"head_start": [1, 0]},
+        {"head_start": [0]},
+        {"head_size": 2},
+        {"tail_start": 1},
+        {"tail_size": [4, -1]},
+        {"tail_size": [-1, 2]},
+        {"tail_size": [-1, -1, -1]},
+        {"sum": {"fusedActivationFunction": 2}},
+        {"join": {"axis": 1}},
+        {"join": {"fusedActivationFunction": 1}},
+        {"item": Encoding("int8", (7.0,))},
+    ],
+    ids=str,
+)
+def test_slices_that_only_resemble_an_update_are_refused(changes):
+    message = refusal("run", saved(*rows_replaced(**changes)))
+    assert "(SLICE" in message
+    assert "the file leaves its shape open" in message
+
+
+def test_a_slice_that_is_also_an_output_is_no_part_of_an_update():
+    model, result = rows_replaced()
+    tail = replace(result, index=result.index - 1)
+    assert "the file leaves its shape open" in refusal("run", saved(model, result, tail))
 
 
 def test_a_call_once_inside_another_gives_a_variable_its_first_value():
