@@ -106,6 +106,15 @@ def transposed(model: TypedLayers, name: str) -> Tensor:
     )
 
 
+@judged("TRANSPOSE_CONV", litert="float32")
+def hybrid_transposed(model: TypedLayers, name: str) -> Tensor:
+    model.weight_type = "int8"
+    result = transposed(model, name)
+    model.weight_type = ""
+    assert isinstance(result, Tensor)
+    return result
+
+
 @judged("BATCH_MATMUL", "int8 int16 float32")
 def batch_matmul(model: TypedLayers, name: str) -> Tensor:
     dice = model.dice

@@ -132,6 +132,7 @@ Results transpose_conv(const Call& call) {
   const Use use = use_of(call);
   const bool biased = call.inputs.size() > 2;
   if (call.info(0).type == kFloat32) {
+    if (call.info(1).type != kFloat32) return call.expanded();
     std::vector<float> sums = scattered(call, reals_of(call, 0), reals_of(call, 1));
     const std::vector<float> bias = biased ? reals_of(call, 2) : std::vector<float>{};
     for (std::size_t i = 0; i < sums.size(); ++i) {

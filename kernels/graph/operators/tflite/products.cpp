@@ -85,7 +85,8 @@ Exprs transposed_convolution(const Expansion& node) {
     const std::int64_t whole = (input[i + 1] - 1) * sliding.stride[i] + weights[i + 1];
     sliding.after.push_back(whole - sliding.before[i] - size[i]);
   }
-  return {weighted(node, use, node.operand(0), {}, [&](const Expr& x, const Product& product) {
+  const Layer layer{.hybrid_axes = {1, 2, 3}, .asymmetric = true};
+  return {weighted(node, use, node.operand(0), layer, [&](const Expr& x, const Product& product) {
     return convolve_transposed(x, node.operand(1), sliding, product);
   })};
 }
