@@ -161,6 +161,26 @@ def volume(model: TypedLayers, name: str) -> Tensor:
     )
 
 
+@judged("CONV_3D_TRANSPOSE", litert="float32")
+def transposed_volume(model: TypedLayers, name: str) -> Tensor:
+    dice = model.dice
+    x = model.random_input((dice.randint(1, 2), *dice.shape(4, 4)))
+    taps, strides, dilations = dice.shape(3, 3), dice.shape(3, 3), dice.shape(3, 2)
+    padding, filters = dice.pick(Padding.SAME, Padding.VALID), dice.randint(1, 5)
+    shape, fields = [x.shape[0]], dict[str, int]()
+    for i, axis in enumerate("DHW"):
+        span = 1 if padding == Padding.SAME else (taps[i] - 1) * dilations[i] + 1
+        shape.append((x.shape[i + 1] - 1) * strides[i] + span + dice.randrange(strides[i]))
+        fields |= {f"stride{axis}": strides[i], f"dilation{axis}Factor": dilations[i]}
+    shape.append(filters)
+    (_, weights, bias), _ = model.weighted(
+        x, (*taps, filters, x.shape[4]), 3, False, not dice.one_in(3)
+    )
+    inputs = [model.integers(shape), weights, x] + ([bias] if bias else [])
+    options = model.activation("Conv3DOptions", padding=padding, **fields)
+    return model.apply(name, inputs, shape, FLOAT, options)
+
+
 @judged("L2_POOL_2D", "float32")
 def root_mean_square(model: TypedLayers, name: str) -> Tensor:
     x = model.image()

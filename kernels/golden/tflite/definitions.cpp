@@ -273,6 +273,7 @@ std::vector<Definition> tflite_definitions() {
       {"tflite.l2_normalization", l2_normalization},
       {"tflite.local_response_normalization", local_response_normalization},
       {"tflite.transpose_conv", transpose_conv},
+      {"tflite.conv_3d_transpose", transpose_conv},
       {"tflite.resize_bilinear", resize_bilinear},
       {"tflite.detection_postprocess", detection_postprocess},
       {"tflite.unidirectional_sequence_lstm", lstm},

@@ -11,26 +11,47 @@ namespace {
 
 using enum ElementType;
 
-/// Adds each input pixel, times each tap's weights, to the output that the tap lands on.
+/// Adds each input pixel, times each tap's weights, to the output that the tap lands on. An image's
+/// weights are OHWI, and a volume's DHWOI.
 template <class T>
 std::vector<T> scattered(const Call& call, const std::vector<T>& input,
                          const std::vector<T>& weights) {
   const Shape& from = call.info(0).shape;
-  const Shape& taps = call.info(1).shape;
   const Shape& to = call.result().shape;
+  const bool is_volume = from.size() == 5;
+  const Shape taps(call.info(1).shape.begin() + (is_volume ? 0 : 1),
+                   call.info(1).shape.begin() + 3);
   const auto& stride = call.node.get<Integers>("stride");
+  const Integers dilation = is_volume ? call.node.get<Integers>("dilation") : Integers{1, 1};
   const Shape before = lite::transposed_padding(use_of(call));
+  const auto landing = [&](std::int64_t pixel, std::int64_t tap) -> std::optional<std::int64_t> {
+    std::int64_t output = 0;
+    std::int64_t step = 1;
+    for (std::size_t axis = taps.size(); axis-- > 0;) {
+      const std::int64_t at =
+          pixel % from[axis + 1] * stride[axis] + tap % taps[axis] * dilation[axis] - before[axis];
+      if (at < 0 || at >= to[axis + 1]) return std::nullopt;
+      output += at * step;
+      step *= to[axis + 1];
+      pixel /= from[axis + 1];
+      tap /= taps[axis];
+    }
+    return pixel * step + output;
+  };
+  const std::int64_t channels = from.back();
+  const std::int64_t filters = to.back();
+  const std::int64_t tap_count = element_count(taps);
   std::vector<T> sums(element_count(to));
-  for (std::int64_t pixel = 0; pixel < from[0] * from[1] * from[2]; ++pixel) {
-    for (std::int64_t tap = 0; tap < taps[1] * taps[2]; ++tap) {
-      const std::int64_t row = pixel / from[2] % from[1] * stride[0] + tap / taps[2] - before[0];
-      const std::int64_t column = pixel % from[2] * stride[1] + tap % taps[2] - before[1];
-      if (row < 0 || row >= to[1] || column < 0 || column >= to[2]) continue;
-      T* target = &sums[((pixel / from[2] / from[1] * to[1] + row) * to[2] + column) * to[3]];
-      const T* values = &input[pixel * from[3]];
-      for (std::int64_t filter = 0; filter < to[3]; ++filter) {
-        const T* factors = &weights[(filter * taps[1] * taps[2] + tap) * from[3]];
-        target[filter] = std::inner_product(values, values + from[3], factors, target[filter]);
+  for (std::int64_t pixel = 0; pixel < std::ssize(input) / channels; ++pixel) {
+    for (std::int64_t tap = 0; tap < tap_count; ++tap) {
+      const std::optional<std::int64_t> output = landing(pixel, tap);
+      if (!output) continue;
+      T* target = &sums[*output * filters];
+      const T* values = &input[pixel * channels];
+      for (std::int64_t filter = 0; filter < filters; ++filter) {
+        const std::int64_t row = is_volume ? tap * filters + filter : filter * tap_count + tap;
+        target[filter] =
+            std::inner_product(values, values + channels, &weights[row * channels], target[filter]);
       }
     }
   }

@@ -105,18 +105,27 @@ Translation conv_3d(const Source& source) {
   return {source.inputs, sliding(options, {{"stride", stride}, {"dilation", dilation}})};
 }
 
-/// The file's inputs are the result's shape, the weights, the input and the bias. Some of Micro's
-/// files give that shape on the result alone.
-Translation transpose_conv(const Source& source) {
+/// A transposed convolution's inputs in a file are the result's shape, the weights, the input and
+/// the bias. Some of Micro's files give that shape on the result alone.
+Translation transposed(const Source& source, std::size_t rank, Attributes attributes) {
   source.require_inputs(source.inputs.size() > 3 ? 4 : 3);
-  const auto& options = options_of<schema::TransposeConvOptions>(source.op);
   const Shape shape =
       source.input(0).constant ? source.integers(0, "the shape") : source.result().shape;
-  require(shape.size() == 4, "the result must have 4 dimensions, not shape {}", to_string(shape));
+  require(shape.size() == rank, "the result must have {} dimensions, not shape {}", rank,
+          to_string(shape));
   std::vector operands{source.inputs[2], source.inputs[1]};
   if (source.inputs.size() > 3) operands.push_back(source.inputs[3]);
-  return with_bias_type(source, options.bias_type(),
-                        {operands, sliding(options, {{"size", Integers{shape[1], shape[2]}}})});
+  attributes["size"] = Integers(shape.begin() + 1, shape.end() - 1);
+  return {operands, attributes};
+}
+
+Translation transpose_conv(const Source& source) {
+  const auto& options = options_of<schema::TransposeConvOptions>(source.op);
+  return with_bias_type(source, options.bias_type(), transposed(source, 4, sliding(options, {})));
+}
+
+Translation conv_3d_transpose(const Source& source) {
+  return transposed(source, 5, conv_3d(source).attributes);
 }
 
 Translation fully_connected(const Source& source) {
@@ -279,6 +288,7 @@ Rules all_rules() {
       {"DIV", binary<DivOptions>},
       {"CONV_2D", conv_2d},
       {"CONV_3D", conv_3d},
+      {"CONV_3D_TRANSPOSE", conv_3d_transpose},
       {"DEPTHWISE_CONV_2D", convolution<DepthwiseConv2DOptions>},
       {"TRANSPOSE_CONV", transpose_conv},
       {"FULLY_CONNECTED", fully_connected},

@@ -275,6 +275,14 @@ def counts_forever(model):
     return model.apply("RANGE", [model.integers(n) for n in (0, 5, 0)], (1,), INT32)
 
 
+def spreads_a_volume(model, shape, channels=3):
+    x, weights = model.random_input((1, 2, 2, 2, 3)), model.random_input((2, 2, 2, 4, channels))
+    options = table("Conv3DOptions", strideD=2, strideH=2, strideW=2)
+    return model.apply(
+        "CONV_3D_TRANSPOSE", [model.integers(shape), weights, x], shape, FLOAT, options
+    )
+
+
 @pytest.mark.parametrize(
     ("build", "message"),
     [
@@ -285,6 +293,10 @@ def counts_forever(model):
         (has_corrupt_options, "its options are corrupt"),
         (computes_its_axes, "'perm' must be constant"),
         (counts_forever, "it has inf elements"),
+        (lambda model: spreads_a_volume(model, (1, 4, 4, 4)), "must have 5 dimensions"),
+        (lambda model: spreads_a_volume(model, (1, 4, 9, 4, 4)), "an input of 2 gives from 3 to 4"),
+        (lambda model: spreads_a_volume(model, (1, 4, -4, 4, 4)), "has an extent under 1"),
+        (lambda model: spreads_a_volume(model, (1, 4, 4, 4, 4), 1), "but the weights have 1"),
     ],
 )
 def test_a_bad_model_is_refused(build, message):

@@ -104,8 +104,8 @@ Exprs batch_product(const Expansion& node) {
       [&](const Expr& x, const Product& product) { return matmul(x, b, product, transposed); })};
 }
 
-Exprs volume_convolution(const Expansion& node) {
-  const Use use = use_of(node);
+/// A volume's strides and dilations, with no padding yet.
+Sliding volume_sliding(const Expansion& node, const Use& use) {
   require_rank("the input", use.input(), 5);
   require_rank("the weights", use.input(1), 5);
   Sliding sliding{node.get<Integers>("stride"), node.get<Integers>("dilation")};
@@ -115,6 +115,12 @@ Exprs volume_convolution(const Expansion& node) {
             "a stride or dilation is {}, but must be three numbers from 1 to {}", to_string(steps),
             kMaxStride);
   }
+  return sliding;
+}
+
+Exprs volume_convolution(const Expansion& node) {
+  const Use use = use_of(node);
+  Sliding sliding = volume_sliding(node, use);
   for (std::size_t i = 0; i < 3 && node.choice<PaddingScheme>("padding") == PaddingScheme::kSame;
        ++i) {
     const std::int64_t span = (use.input(1).shape[i] - 1) * sliding.dilation[i] + 1;
@@ -127,6 +133,33 @@ Exprs volume_convolution(const Expansion& node) {
                    [&](const Expr& x, const Product& product) {
                      return convolve(x, move_axis(node.operand(1), 4, 0), sliding, product);
                    })};
+}
+
+Exprs transposed_volume_convolution(const Expansion& node) {
+  const Use use = use_of(node);
+  Sliding sliding = volume_sliding(node, use);
+  const Shape& input = use.input().shape;
+  const Shape& weights = use.input(1).shape;
+  require(input[4] == weights[4], "{} input channels, but the weights have {}", input[4],
+          weights[4]);
+  const auto& size = node.get<Integers>("size");
+  require(size.size() == 3, "'size' is {}, but must be three numbers", to_string(size));
+  validate(size);
+  const bool same = node.choice<PaddingScheme>("padding") == PaddingScheme::kSame;
+  sliding.before = transposed_padding(use);
+  for (std::size_t i = 0; i < 3; ++i) {
+    const std::int64_t span = (weights[i] - 1) * sliding.dilation[i] + 1;
+    const std::int64_t last_start = (input[i + 1] - 1) * sliding.stride[i];
+    const std::int64_t least = last_start + (same ? 1 : span);
+    require(size[i] >= least && size[i] < least + sliding.stride[i],
+            "the result's axis {} has {} elements, but an input of {} gives from {} to {}", i + 1,
+            size[i], input[i + 1], least, least + sliding.stride[i] - 1);
+    sliding.after.push_back(last_start + span - sliding.before[i] - size[i]);
+  }
+  return {weighted(
+      node, use, node.operand(0), {.channel_axis = 3}, [&](const Expr& x, const Product& product) {
+        return convolve_transposed(x, move_axis(node.operand(1), 3, 0), sliding, product);
+      })};
 }
 
 }  // namespace
@@ -192,12 +225,18 @@ void add_products(Rows& rows) {
                    flag_attribute("asymmetric_inputs",
                                   "give a float a zero point, to meet an integer b")},
                   scaling}));
+  const AttributeDefinitions of_volumes = {
+      {"stride", Shape{1, 1, 1}, "steps from one window to the next"},
+      {"dilation", Shape{1, 1, 1}, "steps from one tap to the next"},
+      padding_attribute(),
+      activation_attribute()};
   add_row(rows, "tflite.conv_3d", "Convolves NDHWC with DHWIO weights.",
-          {"input", "weights", "bias?"}, kFloat, volume_convolution,
-          {{"stride", Shape{1, 1, 1}, "steps from one window to the next"},
-           {"dilation", Shape{1, 1, 1}, "steps from one tap to the next"},
-           padding_attribute(),
-           activation_attribute()});
+          {"input", "weights", "bias?"}, kFloat, volume_convolution, of_volumes);
+  add_row(rows, "tflite.conv_3d_transpose",
+          "Spreads each NDHWC voxel over the result by DHWOI weights.",
+          {"input", "weights", "bias?"}, kFloat, transposed_volume_convolution,
+          joined({{required_attribute("size", Shape{}, "the result's depths, rows and columns")},
+                  of_volumes}));
 }
 
 }  // namespace mlasim::lite

@@ -262,8 +262,12 @@ Shape transposed_padding(const Use& use) {
   const auto& stride = use.node.get<Integers>("stride");
   const bool same = use.node.choice<PaddingScheme>("padding") == PaddingScheme::kSame;
   Shape before;
-  for (const std::size_t axis : {0, 1}) {
-    const std::int64_t taps = use.input(1).shape[axis + 1];
+  const bool is_volume = use.input().shape.size() == 5;
+  for (std::size_t axis = 0; axis < (is_volume ? 3 : 2); ++axis) {
+    const Shape& weights = use.input(1).shape;
+    const std::int64_t taps =
+        is_volume ? (weights[axis] - 1) * use.node.get<Integers>("dilation")[axis] + 1
+                  : weights[axis + 1];
     const std::int64_t steps = (size[axis] + stride[axis] - (same ? 1 : taps)) / stride[axis];
     before.push_back(std::max<std::int64_t>((steps - 1) * stride[axis] + taps - size[axis], 0) / 2);
   }

@@ -145,7 +145,7 @@ inline constexpr std::array kExpOfBits = {
 
 // Geometry.
 
-/// The rows and columns that a transposed convolution leaves off the start of its result.
+/// What a transposed convolution of images or volumes leaves off the start of each axis.
 Shape transposed_padding(const Use& use);
 
 /// Along one axis of a bilinear resize, the two inputs of each output and the second one's weight.
