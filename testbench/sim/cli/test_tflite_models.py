@@ -130,6 +130,23 @@ def test_local_response_normalization_takes_the_whole_window():
     np.testing.assert_allclose(np.load("output_0.npy"), expected, 1e-5)
 
 
+@pytest.mark.parametrize("scale", [1e6, 7.241038e33])
+def test_a_masked_int16_softmax_with_a_huge_scale_equals_literts_with_a_large_one(scale):
+    """At a scale of 16 one step already passes the table's end, and LiteRT does not overflow."""
+
+    def masked(step):
+        model = TypedLayers("mask", "int16", False)
+        scores = np.where(np.tri(6), model.dice.integers((6, 6), -1, 1), -9999)
+        x = model.input(scores, Encoding("int16", (step,)))
+        options = table("SoftmaxOptions", beta=1)
+        saved(model, model.apply("SOFTMAX", [x], x.shape, Encoding("int16", (2.0**-15,)), options))
+        return model.inputs
+
+    (expected,) = run_oracle(Path("model.tflite"), masked(16), 1, on_micro=False)
+    assert report("model.tflite", *given(*masked(scale)), "--arithmetic=litert")["bit_exact"]
+    np.testing.assert_array_equal(np.load("output_0.npy"), expected, strict=True)
+
+
 def test_every_quantized_quotient_is_the_nearest():
     model = TypedLayers("quotients", "int8", True)
     steps = np.arange(-128, 128)

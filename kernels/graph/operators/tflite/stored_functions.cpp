@@ -179,7 +179,9 @@ std::array<Samples, 2> softmax_samples(const Use& use) {
 }
 
 Multiplier softmax_multiplier(const Use& use) {
-  return to_multiplier(use.scale() * use.node.get<double>("beta") / (10.0 / 65535));
+  const double factor = use.scale() * use.node.get<double>("beta") / (10.0 / 65535);
+  // From 2^16 up one step passes the table's end, so every greater factor gives the same results.
+  return to_multiplier(std::min(factor, 0x1p16));
 }
 
 // Each is moved by half of the error that interpolation makes midway to the next.
