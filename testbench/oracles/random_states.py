@@ -30,14 +30,16 @@ def bias(model: TypedLayers, count: int, step: float) -> Tensor:
 @judged("plain", "int8 float32", micro="int16")
 @judged("coupled", litert="int8 float32")
 @judged("peephole projected normalized hybrid", litert="float32")
-def lstm(model: TypedLayers, name: str) -> Tensor:
+def lstm(model: TypedLayers, name: str, cell_scale: float = 0) -> Tensor:
     dice = model.dice
     batch, steps, features, cells = dice.randint(1, 3), dice.randint(1, 4), *dice.shape(2, 20)
     outputs, time_major = 5 if name == "projected" else cells, dice.one_in(2)
     leading = (steps, batch) if time_major else (batch, steps)
     x = model.random_input((*leading, features), spanning(model, -2, 3))
     hidden = spanning(model, -1, 1)
-    cell = Encoding("int16", (2.0 ** -dice.randint(9, 15),)) if model.quantized else FLOAT
+    cell = FLOAT
+    if model.quantized:
+        cell = Encoding("int16", (cell_scale or 2.0 ** -dice.randint(9, 15),))
     kind = "int8" if name == "hybrid" else ""
     inputs: list[Tensor | None] = [x] + [None] * 23
     for gate in range(1 if name == "coupled" else 0, 4):

@@ -178,6 +178,15 @@ def test_detections_past_the_count_are_zero_and_the_ev_finds_them():
     assert (classes.tolist(), count.tolist()) == ([[1, 0, 0]], [2])
 
 
+@pytest.mark.parametrize(
+    ("scale", "spelled"), [(2.0**-16, "2^-16"), (2.0**-8, "2^-8"), (0.3, "0.3")]
+)
+def test_an_lstms_cell_scale_is_refused_as_a_power_of_two_if_it_is_one(scale, spelled):
+    model = TypedLayers("cell", "int8", False)
+    message = refusal("run", saved(model, random_states.lstm(model, "plain", scale)))
+    assert f"the cell state's scale is {spelled}, but must be from 2^-15 to 2^-9" in message
+
+
 def test_a_loop_drops_a_value_that_changes_shape_and_is_not_needed():
     report(
         shared("corpus/circle/while_000.circle"), *given(np.int32(10), np.ones((2, 3), np.float32))

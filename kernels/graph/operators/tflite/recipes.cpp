@@ -68,6 +68,13 @@ int exponent_of(float scale) {
   return std::frexp(scale, &exponent) < kRootOfHalf ? exponent - 1 : exponent;
 }
 
+/// As in "2^-16" if it is a power of two.
+std::string spelled_scale(float scale) {
+  const int exponent = exponent_of(scale);
+  return scale == std::ldexp(1.0F, exponent) ? fmt::format("2^{}", exponent)
+                                             : fmt::format("{}", scale);
+}
+
 IntegerRange narrowed_range(const TensorInfo& result, float least, float greatest,
                             IntegerRange whole) {
   operators::require_one_scale("the result", result.quantization);
@@ -336,7 +343,7 @@ LstmScaling lstm_scaling(const Use& use) {
   const float cell_step = use.scale(2);
   const int bits = 15 + exponent_of(cell_step);
   require(bits >= 0 && bits <= 6, "the cell state's scale is {}, but must be from 2^-15 to 2^-9",
-          cell_step);
+          spelled_scale(cell_step));
   scaling.cell_integer_bits = bits;
   scaling.forgetting = litert ? Multiplier{1, 15} : to_multiplier(0x1p-15);
   scaling.admitting = litert ? Multiplier{1, 15 + bits} : to_multiplier(0x1p-30 / cell_step);
