@@ -232,7 +232,7 @@ class Solver {
 }  // namespace
 
 Quantization Encoding::quantization() const {
-  return is_float(type) ? Quantization{} : Quantization{{scale}, {zero_point}};
+  return scale == 0 ? Quantization{} : Quantization{{scale}, {zero_point}};
 }
 
 Interval Encoding::span() const {

@@ -35,7 +35,10 @@ TensorId fused(Graph& graph, const std::vector<TensorId>& operands, const Encodi
 }
 
 TensorId fused(const Site& site, const Formula& formula) {
-  return fused(site.graph, site.operands, site.encoding, site.name, formula);
+  // Only float32 has an encoding to choose. A comparison, say, gives its own type.
+  const ElementType own = site.network.graph.tensor(site.layer.results.front()).type;
+  return fused(site.graph, site.operands, own == kFloat32 ? site.encoding : Encoding{own},
+               site.name, formula);
 }
 
 Expr real(const Expr& x) {

@@ -381,3 +381,10 @@ def test_a_mask_does_not_set_the_scale_of_its_scores(masking):
         y = onnx.Softmax(scores)
         output y"""
     assert snr(quantize(written(text, np.random.default_rng(0).normal(size=(8, 8, 4))))) > 35
+
+
+def test_a_comparison_inside_an_operator_stays_bool():
+    net = Net(opset=23)
+    x = net.input(1, 2, 4, 8)
+    assert snr(quantize(saved(net, net("Attention", x, x, x, net.input(4, 4))))) > 25
+    assert report("q.graph", *SMALL)["bit_exact"]
