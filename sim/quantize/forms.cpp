@@ -59,7 +59,10 @@ Form through_floats(const Site& site) {
     // The arrays take bfloat16 as it is, and faster than float32.
     const bool multiplies = site.layer.kind == Kind::kMatmul && is_float(operands[0].type()) &&
                             is_float(operands[1].type());
-    if (!multiplies) std::ranges::transform(operands, operands.begin(), real);
+    for (std::size_t i = 0; i < operands.size() && !multiplies; ++i) {
+      const ElementType own = site.network.graph.tensor(site.layer.operands[i]).type;
+      if (own == kFloat32) operands[i] = real(operands[i]);
+    }
     const Expr result = replayed(site.network, site.layer, operands);
     return result.type() == kFloat32 ? stored(result, site.encoding) : result;
   };

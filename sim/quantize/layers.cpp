@@ -8,6 +8,7 @@
 #include "kernels/core/error.hpp"
 #include "kernels/graph/operator_table.hpp"
 #include "kernels/graph/primitives.hpp"
+#include "sim/quantize/masks.hpp"
 #include "sim/quantize/network.hpp"
 
 namespace mlasim::quantize {
@@ -20,7 +21,9 @@ constexpr std::size_t kMostNodes = 48;
 /// Stands among a tensor's readers for the host, or for the next frame.
 constexpr std::size_t kOutside = SIZE_MAX;
 
-bool is(const Node& node, std::string_view core) { return node.op->name.substr(5) == core; }
+bool is(const Node& node, std::string_view core) {
+  return node.op->name.starts_with("core.") && node.op->name.substr(5) == core;
+}
 
 bool is_elementwise(const Node& node) {
   return is(node, "function") || is(node, "binary") || is(node, "select") || is(node, "cast");
@@ -47,7 +50,8 @@ class Grouper {
         nodes_(graph_.nodes()),
         readers_(graph_.tensors().size()),
         writers_(graph_.tensors().size(), kOutside),
-        taken_(nodes_.size()) {
+        taken_(nodes_.size()),
+        masks_(find_masks(graph_)) {
     for (std::size_t i = 0; i < nodes_.size(); ++i) {
       for (const TensorId id : nodes_[i].inputs) readers_[id].push_back(i);
       for (const TensorId id : nodes_[i].outputs) writers_[id] = i;
@@ -57,8 +61,9 @@ class Grouper {
   }
 
   std::vector<Layer> layers() && {
-    for (const auto pass : {&Grouper::opaque, &Grouper::product, &Grouper::norm, &Grouper::average,
-                            &Grouper::elementwise, &Grouper::single}) {
+    for (const auto pass :
+         {&Grouper::masked_softmax, &Grouper::opaque, &Grouper::product, &Grouper::softmax,
+          &Grouper::norm, &Grouper::average, &Grouper::elementwise, &Grouper::single}) {
       for (std::size_t i = 0; i < nodes_.size(); ++i) {
         if (!taken_[i]) (this->*pass)(i);
       }
@@ -73,11 +78,13 @@ class Grouper {
   TensorId result(std::size_t node) const { return nodes_[node].outputs.front(); }
   const Shape& shape(TensorId id) const { return graph_.tensor(id).shape; }
 
-  /// The one node that reads what `node` gives, if it is free and gives floats.
+  /// The one node that reads what `node` gives, if it is free and gives floats without a mask.
   std::optional<std::size_t> follower(std::size_t node) const {
     const Positions& readers = readers_[result(node)];
     const bool sole = readers.size() == 1 && readers[0] != kOutside && !taken_[readers[0]];
-    return sole && is_real(result(readers[0])) ? std::optional(readers[0]) : std::nullopt;
+    return sole && is_real(result(readers[0])) && !masks_[result(readers[0])]
+               ? std::optional(readers[0])
+               : std::nullopt;
   }
 
   /// For a binary node of `x` and a constant with one number or `count` along the last axis.
@@ -111,6 +118,11 @@ class Grouper {
     layer.results = nodes_[layer.nodes.back()].outputs;
     layer.name = graph_.tensor(layer.results.front()).name;
     layer.op = network_.origins[layer.nodes.front()]->op->name;
+    layer.gives_mask = masks_[layer.results.front()];
+    if (layer.kind == Kind::kFormula || layer.kind == Kind::kNorm) {
+      std::ranges::copy_if(layer.operands, std::back_inserter(layer.masks),
+                           [&](TensorId id) { return masks_[id]; });
+    }
     layers_.push_back(std::move(layer));
   }
 
@@ -265,33 +277,86 @@ class Grouper {
     return nodes;
   }
 
-  bool softmax(std::size_t i) {
-    const Node& origin = *network_.origins[i];
-    const std::string_view op = origin.op->name.substr(origin.op->name.find('.') + 1);
+  /// The softmax along any axes that starts with the maximum at `i`, whatever operator holds it.
+  std::optional<Layer> softmax_at(std::size_t i) const {
+    if (!is(nodes_[i], "reduce") || nodes_[i].choice<Fold>("op") != Fold::kMax) return std::nullopt;
+    Layer layer{.kind = Kind::kSoftmax, .nodes = {i}};
+    const auto last = [&] { return result(layer.nodes.back()); };
+    const auto take = [&](const std::function<bool(const Node&)>& matches) {
+      const Positions& readers = readers_[last()];
+      const auto next = std::ranges::find_if(readers, [&](std::size_t node) {
+        return node != kOutside && !taken_[node] && matches(nodes_[node]);
+      });
+      if (next != readers.end()) layer.nodes.push_back(*next);
+      return next != readers.end();
+    };
+    const auto take_binary = [&](Binary op, TensorId first) {
+      return take([&](const Node& node) {
+        return binary_of(node) == op && node.inputs == std::vector{first, last()};
+      });
+    };
+    const auto is_scaling = [&](const Node& node) {
+      return binary_of(node) == Binary::kMul && is_constant(node.inputs[1]) &&
+             element_count(shape(node.inputs[1])) == 1;
+    };
+    const auto is_exp = [](const Node& node) {
+      return is(node, "function") && node.get<std::string>("function") == "exp";
+    };
+    const auto is_sum = [&](const Node& node) {
+      return is(node, "reduce") && node.choice<Fold>("op") == Fold::kSum &&
+             node.get<Shape>("axes") == nodes_[i].get<Shape>("axes");
+    };
     const TensorId x = nodes_[i].inputs[0];
-    const Positions nodes = siblings(i);
-    if ((op != "softmax" && op != "Softmax") || nodes.front() != i) return false;
-    if (nodes_[i].get<Shape>("axes") != Shape{std::ssize(shape(x)) - 1}) return false;
-    if (shape(result(nodes.back())) != shape(x)) return false;
-    // A mask's huge numbers would set the scale of the masked scores, so those are never stored.
-    if (const std::size_t mask = writers_[x];
-        mask != kOutside && !taken_[mask] &&
-        (is(nodes_[mask], "select") || binary_of(nodes_[mask]) == Binary::kAdd)) {
-      Positions masked = nodes;
-      masked.insert(masked.begin(), mask);
-      if (is_closed(masked)) {
-        add({.kind = Kind::kFormula, .nodes = std::move(masked)});
-        return true;
-      }
+    if (!is_real(x) || !take_binary(Binary::kSub, x)) return std::nullopt;
+    if (take(is_scaling)) {
+      layer.factor = graph_.tensor(nodes_[layer.nodes.back()].inputs[1]).constant->reals().front();
     }
-    const double beta = origin.attributes.contains("beta") ? origin.get<double>("beta") : 1;
-    add({.kind = Kind::kSoftmax, .nodes = nodes, .factor = beta});
-    return true;
+    if (!take(is_exp)) return std::nullopt;
+    const TensorId powers = last();
+    if (!take(is_sum) || !take_binary(Binary::kDivide, powers)) return std::nullopt;
+    return is_closed(layer.nodes) && shape(last()) == shape(x) ? std::optional(layer)
+                                                               : std::nullopt;
+  }
+
+  /// Takes in the nodes that mask a softmax's scores, so that the masked scores are never stored.
+  void masked_softmax(std::size_t i) {
+    const std::optional<Layer> plain = softmax_at(i);
+    if (!plain) return;
+    const TensorId x = nodes_[i].inputs[0];
+    std::set<std::size_t> nodes(plain->nodes.begin(), plain->nodes.end());
+    const auto inside = [&](std::size_t node) { return nodes.contains(node); };
+    for (std::set pending = {x}; !pending.empty();) {
+      const TensorId id = pending.extract(std::prev(pending.end())).value();
+      const std::size_t writer = writers_[id];
+      if (!masks_[id] || writer == kOutside || nodes_[writer].outputs.size() > 1) continue;
+      // A mask that is smaller than the scores is cheaper to make apart.
+      if (element_count(shape(id)) != element_count(shape(x))) continue;
+      if (!std::ranges::all_of(readers_[id], inside)) continue;
+      nodes.insert(writer);
+      pending.insert(nodes_[writer].inputs.begin(), nodes_[writer].inputs.end());
+    }
+    if (masks_[x]) add({.kind = Kind::kFormula, .nodes = {nodes.begin(), nodes.end()}});
+  }
+
+  void softmax(std::size_t i) {
+    std::optional<Layer> layer = softmax_at(i);
+    if (!layer) return;
+    const TensorId x = nodes_[i].inputs[0];
+    if (nodes_[i].get<Shape>("axes") != Shape{std::ssize(shape(x)) - 1}) return;
+    // Any bias may turn out to be large, and would then set the scale of the scores.
+    if (const std::size_t bias = writers_[x];
+        bias != kOutside && !taken_[bias] &&
+        (is(nodes_[bias], "select") || binary_of(nodes_[bias]) == Binary::kAdd)) {
+      Positions biased = layer->nodes;
+      biased.insert(biased.begin(), bias);
+      if (is_closed(biased)) return add({.kind = Kind::kFormula, .nodes = std::move(biased)});
+    }
+    add(std::move(*layer));
   }
 
   /// A norm sums its input, or else its input's squares.
   void norm(std::size_t i) {
-    if (!is(nodes_[i], "reduce") || softmax(i)) return;
+    if (!is(nodes_[i], "reduce")) return;
     const auto admits = [](const Node& node) {
       return is_elementwise(node) || is(node, "reduce") || is(node, "reshape");
     };
@@ -393,6 +458,7 @@ class Grouper {
   std::vector<Positions> readers_;
   Positions writers_;
   std::vector<bool> taken_;
+  std::vector<bool> masks_;
   std::vector<Layer> layers_;
 };
 

@@ -42,6 +42,9 @@ struct Layer {
   /// What it reads. Constants are left out if they are weights or stay inside a formula.
   std::vector<TensorId> operands;
   std::vector<TensorId> results;
+  /// The operands that it reads in float32 in any precision, as they are or make a softmax's mask.
+  std::vector<TensorId> masks;
+  bool gives_mask = false;  ///< Whether its result is such a tensor, so that it stays float.
 
   Activation activation = Activation::kNone;
   /// A softmax's beta, or what an average multiplies its sum by.

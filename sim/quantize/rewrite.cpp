@@ -117,6 +117,7 @@ class Rewriter {
         std::ranges::none_of(layer.results, is_real)) {
       return "not float32";
     }
+    if (layer.gives_mask) return "stays float: part of a softmax's mask";
     return constraints_.find(index, 0, true) ? "stays float: so do its neighbours"
                                              : "stays float: no quantized form";
   }

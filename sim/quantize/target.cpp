@@ -75,7 +75,7 @@ void TargetConfiguration::add_value_identity_by_name(std::string_view name) {
 
 void TargetConfiguration::handle(std::size_t layer, ConstraintGraph& graph) const {
   const Layer& own = graph.network().layers.at(layer);
-  if (own.kind == kOpaque) return;
+  if (own.kind == kOpaque || own.gives_mask) return;
   auto handler = handlers_.find(own.op);
   if (handler == handlers_.end()) handler = handlers_.find(name_of(own.kind));
   const ElementType type = graph.network().graph.tensor(own.results.front()).type;
@@ -91,9 +91,11 @@ void TargetConfiguration::handle(std::size_t layer, ConstraintGraph& graph) cons
 std::vector<AnchorId> TargetConfiguration::anchors_of(std::size_t layer,
                                                       ConstraintGraph& graph) const {
   const Network& network = graph.network();
-  const std::vector<TensorId>& operands = network.layers.at(layer).operands;
+  const Layer& own = network.layers.at(layer);
+  const std::vector<TensorId>& operands = own.operands;
   std::vector<AnchorId> anchors;
   for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (std::ranges::count(own.masks, operands[i]) > 0) continue;
     const ElementType type = network.graph.tensor(operands[i]).type;
     if (type == kFloat32 && is_handled_type(type)) anchors.push_back(graph.operand(layer, i));
   }
