@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels/core/error.hpp"
 #include "kernels/graph/compose/expr.hpp"
 #include "kernels/graph/operator_table.hpp"
 #include "sim/quantize/target.hpp"
@@ -330,6 +331,33 @@ Form in_integers(const Site& site) {
   }
 }
 
+/// Each integer operator has its own limits on scales, and refuses what is past them. A graph
+/// cannot take nodes back, so `form` is tried on one of its own, with stand-ins for the operands.
+bool is_accepted(const Graph& graph, const std::vector<TensorId>& operands,
+                 const std::function<void(Graph&, std::vector<TensorId>)>& form) {
+  Graph trial;
+  std::vector<TensorId> ids;
+  for (const TensorId id : operands) {
+    const GraphTensor& tensor = graph.tensor(id);
+    ids.push_back(tensor.constant
+                      ? trial.add_constant(tensor.name, *tensor.constant, tensor.quantization)
+                      : trial.add_input(tensor.info()));
+  }
+  try {
+    form(trial, std::move(ids));
+  } catch (const InputError&) {
+    return false;
+  }
+  return true;
+}
+
+bool fits_integers(const Site& site) {
+  return is_accepted(site.graph, site.operands, [&](Graph& trial, std::vector<TensorId> operands) {
+    in_integers({site.network, site.layer, site.options, site.mean_patch, trial,
+                 std::move(operands), site.encoding, site.name});
+  });
+}
+
 }  // namespace
 
 // A target's handlers may mix types or scales as they like: the form through floats takes any.
@@ -344,18 +372,24 @@ Form add_layer(const Site& site) {
     }
   }
   if (copies) return moved(site);
-  if (!is_float(site.encoding.type)) return in_integers(site);
+  if (!is_float(site.encoding.type))
+    return fits_integers(site) ? in_integers(site) : through_floats(site);
   if (kind == Kind::kProduct && site.encoding.type == kBfloat16) return bfloat_product(site);
   return through_floats(site);
 }
 
 TensorId add_conversion(Graph& graph, TensorId x, const Encoding& encoding, const std::string& name,
                         bool is_port) {
-  if (!is_float(graph.tensor(x).type) && !is_float(encoding.type)) {
-    return graph.add_node("tflite.quantize", {x}, {{"rounding", std::string("single")}},
-                          {name, encoding.type, encoding.quantization()});
+  const bool from_float = is_float(graph.tensor(x).type);
+  const auto requantize = [&](Graph& to, std::vector<TensorId> operands) {
+    return to.add_node("tflite.quantize", std::move(operands),
+                       {{"rounding", std::string("single")}},
+                       {name, encoding.type, encoding.quantization()});
+  };
+  if (!from_float && !is_float(encoding.type) && is_accepted(graph, {x}, requantize)) {
+    return requantize(graph, {x});
   }
-  if (is_port && (!is_float(graph.tensor(x).type) || !is_float(encoding.type))) {
+  if (is_port && from_float != is_float(encoding.type)) {
     return graph.add_node(is_float(encoding.type) ? "tflite.dequantize" : "tflite.quantize", {x},
                           {}, {name, encoding.type, encoding.quantization()});
   }

@@ -388,3 +388,13 @@ def test_a_comparison_inside_an_operator_stays_bool():
     x = net.input(1, 2, 4, 8)
     assert snr(quantize(saved(net, net("Attention", x, x, x, net.input(4, 4))))) > 25
     assert report("q.graph", *SMALL)["bit_exact"]
+
+
+def test_a_layer_whose_scales_fit_no_integer_form_goes_through_floats():
+    net = Net()
+    tiny = net("MatMul", net.input(4, 8), net.floats(8, 8, scale=1e-9))
+    result = quantize(saved(net, net("Softmax", tiny)))
+    notes = dict(zip(column(result, "kind"), column(result, "note"), strict=True))
+    assert notes["softmax"] == "float32 inside"
+    assert snr(result) is None or snr(result) > 35
+    assert report("q.graph", *SMALL)["bit_exact"]
