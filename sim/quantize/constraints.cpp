@@ -12,6 +12,8 @@ namespace {
 
 /// 16 bits have steps to spare, so one bit goes to values past those that calibration saw.
 constexpr double kHeadroom = 2;
+/// How much wider a shared scale may make the range that a tensor's other readers get: two bits.
+constexpr double kMostWidening = 4;
 
 Interval narrowed(const Interval& range, const Interval& limit) {
   return {std::max(range.least, limit.least), std::min(range.greatest, limit.greatest)};
@@ -165,6 +167,27 @@ class Solver {
     return fmt::format("the fixed scale of {} would clip", graph_.describe(fixer));
   }
 
+  /// Whether sharing the operand's scale, as with the other parts of a concatenation, would leave
+  /// too few steps for another layer that computes on what `producer` gives.
+  bool starves_others(AnchorId producer, AnchorId operand,
+                      const std::map<TensorId, AnchorId>& producers) const {
+    const Knowledge& own = known_[producer];
+    if (own.scale_cluster == known_[operand].scale_cluster) return false;
+    Interval shared;
+    for (const auto& [fellow, of_scale] : neighbours_[operand]) {
+      const Anchor& anchor = anchors_[fellow];
+      if (of_scale) shared = hull(shared, narrowed(anchor.range.seen, anchor.limit));
+    }
+    const double width = own.seen.greatest - own.seen.least;
+    if (width == 0 || shared.greatest - shared.least <= kMostWidening * width) return false;
+    return std::ranges::any_of(anchors_, [&](const Anchor& reader) {
+      if (reader.is_result || reader.passive || reader.layer == anchors_[operand].layer)
+        return false;
+      const auto source = producers.find(reader.tensor);
+      return source != producers.end() && known_[source->second].scale_cluster == own.scale_cluster;
+    });
+  }
+
   /// Goes in the network's order, so that of two wishes that conflict the earlier always wins.
   std::vector<bool> join_producers() {
     std::map<TensorId, AnchorId> producers;
@@ -185,8 +208,9 @@ class Solver {
       if (producer == producers.end()) continue;
       decisions_[id].conflict = conflict(producer->second, id);
       if (!decisions_[id].conflict.empty()) continue;
-      joined[id] = true;
-      couple({producer->second, id, true});
+      joined[id] = !starves_others(producer->second, id, producers);
+      if (!joined[id]) decisions_[id].conflict = "one scale would be too coarse for other readers";
+      couple({producer->second, id, joined[id]});
       propagate({producer->second, id});
     }
     return joined;

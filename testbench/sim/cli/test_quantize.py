@@ -398,3 +398,13 @@ def test_a_layer_whose_scales_fit_no_integer_form_goes_through_floats():
     assert notes["softmax"] == "float32 inside"
     assert snr(result) is None or snr(result) > 35
     assert report("q.graph", *SMALL)["bit_exact"]
+
+
+def test_a_concatenation_does_not_coarsen_what_others_read():
+    net = Net()
+    small = net("MatMul", net.input(4, 8), net.floats(8, 8, scale=0.01))
+    large = net("MatMul", small, net.floats(8, 8, scale=100))
+    result = quantize(saved(net, net("Concat", small, large, axis=1)))
+    assert column(result, "kind").count("requantize") == 1
+    assert snr(result) > 30
+    assert report("q.graph", *SMALL)["bit_exact"]
