@@ -87,10 +87,10 @@ def constant(data: ArrayLike | Tensor, *, output: ResultTypes = None, name: str 
 
 @overload
 def conv_tensorflow(data: ArrayLike | Tensor, weight: ArrayLike | Tensor, *, stride: ArrayLike = (1,), dilation: ArrayLike = (1,), padding: ArrayLike = (0,), is_transposed: bool = False, output_padding: ArrayLike | None = None, attrs: object = None, output: ResultTypes = None, name: str | None = None, machine: MachineLike | None = None, mode: ModeLike = None, constants: Sequence[str] = ()) -> Tensor:
-    """The same, with no bias or activation."""
+    """Convolves floats, with no bias or activation."""
 @overload
 def conv_tensorflow(attrs: object, data: ArrayLike | Tensor, weight: ArrayLike | Tensor, *, stride: ArrayLike = (1,), dilation: ArrayLike = (1,), padding: ArrayLike = (0,), is_transposed: bool = False, output_padding: ArrayLike | None = None, output: ResultTypes = None, name: str | None = None, machine: MachineLike | None = None, mode: ModeLike = None, constants: Sequence[str] = ()) -> Tensor:
-    """The same, with no bias or activation."""
+    """Convolves floats, with no bias or activation."""
 
 @overload
 def depth_to_space(data: ArrayLike | Tensor, *, block_size: SupportsIndex = 2, mode: str | Enum = 'DCR', attrs: object = None, output: ResultTypes = None, name: str | None = None, machine: MachineLike | None = None, constants: Sequence[str] = (), run_mode: ModeLike = None) -> Tensor:
