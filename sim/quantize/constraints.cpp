@@ -181,8 +181,9 @@ class Solver {
     const double width = own.seen.greatest - own.seen.least;
     if (width == 0 || shared.greatest - shared.least <= kMostWidening * width) return false;
     return std::ranges::any_of(anchors_, [&](const Anchor& reader) {
-      if (reader.is_result || reader.passive || reader.layer == anchors_[operand].layer)
+      if (reader.is_result || reader.passive || reader.layer == anchors_[operand].layer) {
         return false;
+      }
       const auto source = producers.find(reader.tensor);
       return source != producers.end() && known_[source->second].scale_cluster == own.scale_cluster;
     });

@@ -372,8 +372,9 @@ Form add_layer(const Site& site) {
     }
   }
   if (copies) return moved(site);
-  if (!is_float(site.encoding.type))
+  if (!is_float(site.encoding.type)) {
     return fits_integers(site) ? in_integers(site) : through_floats(site);
+  }
   if (kind == Kind::kProduct && site.encoding.type == kBfloat16) return bfloat_product(site);
   return through_floats(site);
 }

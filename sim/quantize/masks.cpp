@@ -35,6 +35,22 @@ struct Paths {
 };
 
 /// `ends` are tensors that are known to lead to one.
+Paths paths_of(const Graph& graph, const Ids& ends);
+
+/// Of a node with an expansion, those that lead to a softmax in it, or to a result that `leads`.
+Ids leading_operands(const Node& node, const Flags& leads) {
+  Ids ends;
+  for (std::size_t k = 0; k < node.outputs.size(); ++k) {
+    if (leads[node.outputs[k]]) ends.push_back(node.expansion->outputs()[k]);
+  }
+  const Flags inner = paths_of(*node.expansion, ends).tensors;
+  Ids operands;
+  for (std::size_t k = 0; k < node.inputs.size(); ++k) {
+    if (inner[k]) operands.push_back(node.inputs[k]);
+  }
+  return operands;
+}
+
 Paths paths_of(const Graph& graph, const Ids& ends) {
   const std::vector<Node>& nodes = graph.nodes();
   Paths paths{Flags(graph.tensors().size()), std::vector<Ids>(nodes.size())};
@@ -45,14 +61,7 @@ Paths paths_of(const Graph& graph, const Ids& ends) {
     const Node& node = nodes[i];
     Ids& operands = paths.operands[i];
     if (node.expansion) {
-      Ids inner_ends;
-      for (std::size_t k = 0; k < node.outputs.size(); ++k) {
-        if (paths.tensors[node.outputs[k]]) inner_ends.push_back(node.expansion->outputs()[k]);
-      }
-      const Flags inner = paths_of(*node.expansion, inner_ends).tensors;
-      for (std::size_t k = 0; k < node.inputs.size(); ++k) {
-        if (inner[k]) operands.push_back(node.inputs[k]);
-      }
+      operands = leading_operands(node, paths.tensors);
     } else if (node.op->name == "core.reduce") {
       if (node.choice<Fold>("op") == Fold::kMax &&
           differences.contains({node.inputs[0], node.outputs[0]})) {

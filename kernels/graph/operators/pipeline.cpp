@@ -107,7 +107,7 @@ Expr stored(const Expansion& e, const Expr& pixels) {
 }
 
 Expr laid_out(const Expansion& e, const Expr& image) {
-  const Expr tensor = e.get<bool>("channels_first") ? move_axis(image, 3, 1) : image;
+  Expr tensor = e.get<bool>("channels_first") ? move_axis(image, 3, 1) : image;
   if (!e.get<bool>("tessellate")) return tensor;
   return one("afe.tessellation", {tensor}, passed_on(e, {"slice_shape"}));
 }
