@@ -3,4 +3,4 @@ find_package(tomlplusplus REQUIRED)
 
 mlasim_library(core
   USES fmt::fmt
-  PRIVATE Threads::Threads tomlplusplus::tomlplusplus ${SLEEF_LIBRARY})
+  PRIVATE Boost::headers Threads::Threads tomlplusplus::tomlplusplus ${SLEEF_LIBRARY})

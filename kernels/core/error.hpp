@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <stdexcept>
+#include <string>
 #include <utility>
 
 namespace mlasim {
@@ -10,7 +11,8 @@ namespace mlasim {
 /// Something that the user gave us is wrong, or beyond what we can run. Exit status 2.
 class InputError : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  /// A zero byte, as in a name from a file, is spelled \x00: what() would end there.
+  explicit InputError(const std::string& message);
 };
 
 template <class... Args>

@@ -140,6 +140,14 @@ def test_what_cannot_run_is_named():
     assert "no ONNX model" in refusal("run", "model.onnx")
 
 
+def test_a_zero_byte_in_a_name_does_not_cut_a_message_short():
+    n = Net()
+    model = n.model(n("Conv", n.input(1, 3, 4, 4), n.floats(2, 5, 1, 1)))
+    model.graph.node[0].name = "a\0b"
+    onnx.save(model, "model.onnx")
+    assert '"a\\x00b"): 3 input channels' in refusal("run", "model.onnx")
+
+
 def test_published_cases_give_their_recorded_outputs():
     check_cases("onnx")
 
