@@ -4,12 +4,10 @@
 #include "sim/explore/cluster.hpp"
 
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -17,6 +15,7 @@
 #include <system_error>
 
 #include "kernels/core/error.hpp"
+#include "kernels/core/launcher.hpp"
 
 namespace mlasim {
 namespace {
@@ -74,7 +73,13 @@ class Client {
     require(log_ && ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0,
             "cannot start another process: {}", std::generic_category().message(errno));
     socket_.reset(::fdopen(ends[0], "r"));
-    const int error = spawn(ends[1]);
+    // With -P, no file of the user's folder passes for a module.
+    const int error = Launcher()
+                          .connect(STDIN_FILENO, ends[1])
+                          .connect(STDOUT_FILENO, ends[1])
+                          .connect(STDERR_FILENO, fileno(log_.get()))
+                          .join(0)
+                          .start(process_, {python_, "-P", "-c", kBootstrap});
     ::close(ends[1]);
     require(error == 0, "cannot start {}: {}; {}", python_, std::generic_category().message(error),
             kAdvice);
@@ -112,27 +117,6 @@ class Client {
       line += static_cast<char>(letter);
     }
     return line;
-  }
-
-  /// Returns 0, or the errno of what went wrong.
-  int spawn(int socket) {
-    // With -P, no file of the user's folder passes for a module.
-    std::array<std::string, 4> words{python_, "-P", "-c", kBootstrap};
-    std::array<char*, 5> pointers{};
-    std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-    posix_spawn_file_actions_t actions;
-    ::posix_spawn_file_actions_init(&actions);
-    ::posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
-    ::posix_spawn_file_actions_adddup2(&actions, socket, STDOUT_FILENO);
-    ::posix_spawn_file_actions_adddup2(&actions, fileno(log_.get()), STDERR_FILENO);
-    posix_spawnattr_t attributes;
-    ::posix_spawnattr_init(&attributes);
-    ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    const int error =
-        ::posix_spawnp(&process_, pointers[0], &actions, &attributes, pointers.data(), environ);
-    ::posix_spawnattr_destroy(&attributes);
-    ::posix_spawn_file_actions_destroy(&actions);
-    return error;
   }
 
   /// The last line of a traceback says what was wrong.

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +14,7 @@
 #include <utility>
 
 #include "kernels/core/error.hpp"
+#include "kernels/core/launcher.hpp"
 
 namespace mlasim {
 namespace {
@@ -110,31 +110,6 @@ class Group {
   pid_t leader_;
 };
 
-/// Returns 0, or the errno of what went wrong.
-int spawn(pid_t& child, ProcessRequest& request, pid_t group, int out, int err) {
-  if (request.words.empty()) return EINVAL;
-  std::vector<char*> words(request.words.size() + 1);
-  std::ranges::transform(request.words, words.begin(), [](auto& word) { return word.data(); });
-
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
-  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  if (!request.folder.empty()) {
-    ::posix_spawn_file_actions_addchdir_np(&actions, request.folder.c_str());
-  }
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  ::posix_spawnattr_setpgroup(&attributes, group);
-
-  const int error = ::posix_spawnp(&child, words[0], &actions, &attributes, words.data(), environ);
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&actions);
-  return error;
-}
-
 }  // namespace
 
 std::string ProcessResult::describe() const {
@@ -154,7 +129,13 @@ std::string ProcessResult::complaint() const {
 class ProcessPool::Process {
  public:
   Process(std::size_t id, ProcessRequest request) : timeout_(request.timeout), result_{.id = id} {
-    result_.code = spawn(child_, request, group_.id(), out_.writer(), err_.writer());
+    Launcher launcher;
+    launcher.connect(STDOUT_FILENO, out_.writer())
+        .connect(STDERR_FILENO, err_.writer())
+        .open(STDIN_FILENO, "/dev/null", O_RDONLY)
+        .join(group_.id());
+    if (!request.folder.empty()) launcher.enter(request.folder);
+    result_.code = launcher.start(child_, std::move(request.words));
     if (result_.code != 0) {
       result_.ending = Ending::kNotStarted;
       child_ = 0;

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +14,7 @@
 #include "kernels/core/custom_operators.hpp"
 #include "kernels/core/error.hpp"
 #include "kernels/core/file.hpp"
+#include "kernels/core/launcher.hpp"
 #include "kernels/core/temporary_folder.hpp"
 #include "sim/run/mlasim_custom.h"
 
@@ -145,18 +145,10 @@ class Workshop {
     const fs::path log = folder_.path() / "log";
     words.insert(words.begin(), {"cc", "-O2", "-fPIC", "-ffp-contract=off", "-I", folder_.path(),
                                  "-o", product, "-x", "c", source});
-    std::vector<char*> arguments;
-    arguments.reserve(words.size() + 1);
-    for (std::string& word : words) arguments.push_back(word.data());
-    arguments.push_back(nullptr);
-
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(),
-                                     O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
     pid_t child = 0;
-    const int error = posix_spawnp(&child, "cc", &actions, nullptr, arguments.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
+    const int error = Launcher()
+                          .open(STDERR_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC)
+                          .start(child, std::move(words));
     require(error == 0, "cannot run the C compiler, cc: {}",
             std::generic_category().message(error));
     int status = 0;

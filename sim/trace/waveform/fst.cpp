@@ -1,7 +1,6 @@
 #include "sim/trace/waveform/fst.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #include <system_error>
 
 #include "kernels/core/error.hpp"
+#include "kernels/core/launcher.hpp"
 
 namespace mlasim::trace {
 namespace {
@@ -17,21 +17,16 @@ namespace {
 class Converter {
  public:
   /// Returns the pipe's end to read.
-  int start(std::string path) {
+  int start(const std::string& path) {
     std::array<int, 2> ends{};
     if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
       throw std::system_error(errno, std::generic_category());
     }
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    std::string program = "fst2vcd";
-    std::string option = "-f";
-    const std::array<char*, 4> words{program.data(), option.data(), path.data(), nullptr};
     pid_t id = 0;
-    const int error = posix_spawnp(&id, words[0], &actions, nullptr, words.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
+    const int error = Launcher()
+                          .connect(STDOUT_FILENO, ends[1])
+                          .open(STDERR_FILENO, "/dev/null", O_WRONLY)
+                          .start(id, {"fst2vcd", "-f", path});
     ::close(ends[1]);
     if (error != 0) {
       ::close(ends[0]);
